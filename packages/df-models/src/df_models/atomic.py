@@ -1,0 +1,48 @@
+"""Write a file so that a reader finds the earlier version or the new one, never a part."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path whose file takes the place of `path` when the block succeeds.
+
+    An exception, a full disk or a kill leaves an earlier file at `path` whole.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file to write. A symbolic link is followed, and an earlier file's permissions stay.
+
+    Yields
+    ------
+    pathlib.Path
+        Where to write. It does not exist yet and has the suffix of `path`.
+    """
+    target = Path(path).resolve()
+    check_replaceable(target)
+    # A folder beside the target: renaming is atomic only within one file system.
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".writing-") as folder:
+        draft = Path(folder, Path(path).name)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise OSError unless `replacing` can put a file at `path`; call it before long work."""
+    if path.exists() and not path.is_file():
+        raise OSError(f"Cannot write {path}: it is not a regular file.")
+    folder = path.resolve().parent
+    if not folder.is_dir():
+        raise FileNotFoundError(f"Cannot write {path}: there is no folder {folder}.")
+    if not os.access(folder, os.W_OK):
+        raise PermissionError(f"Cannot write {path}: the folder {folder} is read-only.")
