@@ -1,0 +1,157 @@
+"""What each column of a file becomes, in training and in prediction."""
+
+from datetime import datetime
+
+import polars as pl
+import pytest
+
+from cascade_core import Column
+from df_models.data_files import source
+from df_models.data_files.datasets import read_batches, read_test_set, read_training_set
+from df_models.data_files.options import ReadOptions, Roles
+
+DEFAULTS = ReadOptions()
+
+
+@pytest.fixture
+def csv(tmp_path):
+    def write(**columns):
+        path = tmp_path / "table.csv"
+        rows = [columns, *zip(*columns.values(), strict=True)]
+        path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+        return path
+
+    return write
+
+
+def training_set(path, options=DEFAULTS, **roles):
+    return read_training_set(path, options, Roles(target=["y"], **roles))
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["TRUE", "false", "?"], [True, False, None]),
+        (["1", "-", "None"], [1, None, None]),
+        (["None", "-", "mild"], ["None", "-", "mild"]),
+        (["may", "mon", "1st"], ["may", "mon", "1st"]),
+        (["1.2.10", "1.3.11", "10-12-14"], ["1.2.10", "1.3.11", "10-12-14"]),
+        (["", "NA", ""], [None, None, None]),
+    ],
+)
+def test_a_column_gets_the_kind_of_its_cells(csv, cells, values):
+    assert training_set(csv(a=cells, y="xyx")).X["a"].to_list() == values
+
+
+def test_codes_that_mix_numbers_and_words_are_text_and_the_user_is_told(csv, caplog):
+    doors = ["2", "3", "4", "5more"] * 5
+    assert training_set(csv(doors=doors, y="xy" * 10)).X["doors"].to_list() == doors
+    assert "'doors' is read as text, since it has '5more'" in caplog.text
+
+
+@pytest.mark.parametrize("n_strays", [1, 30])
+def test_stray_cells_never_turn_numbers_into_text(csv, n_strays):
+    path = csv(a=[*range(100 - n_strays), *["<5"] * n_strays], y="xy" * 50)
+    with pytest.raises(ValueError, match=r"--missing '<5'.*--text 'a'"):
+        training_set(path)
+    assert training_set(path, ReadOptions(missing=["<5"])).X["a"].null_count() == n_strays
+    assert training_set(path, text=["a"]).X["a"].dtype == pl.String
+
+
+def test_row_numbers_are_left_out_but_other_distinct_numbers_stay(csv, caplog):
+    path = csv(patient_id=range(30), paid=range(30), ward_id=[1, 2] * 15, y="xy" * 15)
+    assert training_set(path).X.columns == ["paid", "ward_id"]
+    assert "left out column 'patient_id'" in caplog.text
+
+
+def test_labels_come_back_as_typed(csv):
+    labels = ["007", "7", "7.0", "NA", "?", "-1", "+", "<=50K", "True"]
+    path = csv(a=range(9), y=labels)
+    assert training_set(path).y.tolist() == labels
+    assert "?" not in training_set(path, ReadOptions(missing=["?"])).y
+
+
+def test_weights_and_groups_follow_their_rows_and_are_no_features(csv):
+    path = csv(a="1234", w=[1, "", 3, 4], g="p pq", junk="abcd", y=["x", "", "y", "x"])
+    data = training_set(path, weights="w", groups="g", ignore=["junk"])
+    assert data.X.to_dict(as_series=False) == {"a": [1, 3, 4]}
+    assert data.weights.tolist() == [1, 3, 4]
+    assert data.groups[0] == data.groups[1] != data.groups[2]
+
+
+@pytest.mark.parametrize(("role", "cell"), [("weights", ""), ("weights", -1), ("groups", "")])
+def test_a_row_without_a_weight_or_group_is_named(csv, role, cell):
+    with pytest.raises(ValueError, match="line 3, column 'b'"):
+        training_set(csv(a="12", b=[1, cell], y="xy"), **{role: "b"})
+
+
+@pytest.mark.parametrize("y", [[i / 7 for i in range(10)], range(1000, 1050)])
+def test_a_quantity_is_refused_as_classes_with_what_to_do(csv, y):
+    path = csv(a=y, y=y)
+    with pytest.raises(ValueError, match=r"--model gcforest-regressor.*--text 'y'"):
+        training_set(path)
+    assert training_set(path, text=["y"]).y.tolist() == list(map(str, y))
+    numbers = read_training_set(path, DEFAULTS, Roles(target=["y"]), regression=True).y
+    assert numbers.tolist() == list(y)
+
+
+@pytest.mark.parametrize("y", [[0.5, 1, 1.5] * 10, [*range(300)] * 5, [1, 2, 3]])
+def test_numbers_can_be_classes(csv, y):
+    assert training_set(csv(a=y, y=y)).y.tolist() == list(map(str, y))
+
+
+COLUMNS = [
+    Column("dose", "number", 0),
+    Column("code", "category", 1, ("007", "NA", " x")),
+    Column("seen", "date", 2),
+    Column("smokes", "boolean", 3),
+]
+
+
+def test_prediction_reads_each_column_as_in_training(csv):
+    path = csv(
+        id=["01", "NA", "03"],
+        SMOKES=["1", "FALSE", ""],
+        seen=["", "", "2 Jan 2024"],
+        code=["007", "NA", "x"],
+        dose=["", "", ""],
+        extra=["1", "?", "junk"],
+    )
+    ((X, (ids,)),) = read_batches(path, DEFAULTS, COLUMNS, ["id"])
+    assert X.rows() == [
+        (None, "007", None, True),
+        (None, "NA", None, False),
+        (None, " x", datetime(2024, 1, 2), None),
+    ]
+    assert X.dtypes == [pl.Float64, pl.String, pl.Datetime("us"), pl.Boolean]
+    assert ids.to_list() == ["01", "NA", "03"]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_batches_keep_the_order_and_the_conventions_shown_earlier(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr(source, "CELLS_PER_BATCH", 1)
+    path = tmp_path / f"table{suffix}"
+    table = pl.DataFrame({"dose": range(2500), "seen": ["13/01/2024"] + ["01/02/2024"] * 2499})
+    table.write_csv(path) if suffix == ".csv" else table.write_parquet(path)
+    batches = [X for X, _ in read_batches(path, DEFAULTS, COLUMNS[::2], [])]
+    assert len(batches) == 3
+    assert pl.concat(batches)["dose"].to_list() == list(range(2500))
+    assert batches[-1]["seen"][-1] == datetime(2024, 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("classes", "cells", "labels"),
+    [
+        (["007", "7"], ["7", "007"], ["7", "007"]),
+        ([-1, 3], ["3.0", "-1"], [3, -1]),
+        ([False, True], ["TRUE", "false"], [True, False]),
+    ],
+)
+def test_a_test_file_gives_labels_of_the_models_type(csv, classes, cells, labels):
+    data = read_test_set(csv(dose="12", y=cells), DEFAULTS, COLUMNS[:1], ["y"], classes)
+    assert data.y.tolist() == labels
+
+
+def test_a_label_that_cannot_be_the_models_is_named(csv):
+    with pytest.raises(ValueError, match=r"line 3, column 'y': '1\.5' is not a label like"):
+        read_test_set(csv(dose="12", y=[1, 1.5]), DEFAULTS, COLUMNS[:1], ["y"], [0, 1])
