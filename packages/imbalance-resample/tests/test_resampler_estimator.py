@@ -68,14 +68,17 @@ def test_the_estimator_is_cross_validated():
 
 
 def test_rows_of_one_group_are_held_out_together():
-    patients = np.repeat(np.arange(20), 10)
-    y = patients % 4 == 0  # Only a patient's own rows can tell the label.
-    resampler = quick(estimator=KNeighborsClassifier(1), cv=20)
-    leaking = resampler.fit(patients[:, None], y).class_rows_[0]
-    honest = resampler.fit(patients[:, None], y, groups=patients).class_rows_[0]
-    # Remembered rows all look easy, and the side is refilled evenly. Else whole patients stay.
-    assert 10 not in np.bincount(patients[leaking][~y[leaking]])
-    assert set(np.bincount(patients[honest])) == {0, 10}
+    shared_groups = []
+
+    class Spy(KNeighborsClassifier):
+        def predict_proba(self, X):
+            distances, _ = self.kneighbors(X)
+            shared_groups.append((distances == 0).any())
+            return super().predict_proba(X)
+
+    patients = np.arange(len(Y)) % 12
+    quick(estimator=Spy()).fit(patients[:, None], Y, groups=patients)
+    assert shared_groups == [False, False]
 
 
 def test_the_estimator_sees_the_users_labels():

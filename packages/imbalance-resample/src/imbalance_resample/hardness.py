@@ -78,7 +78,8 @@ def instance_types(
     predictions = Predictions.read(proba, y, classes)
     easy = is_sure(predictions.largest, threshold)
     right = predictions.of_true_class == predictions.largest
-    return _TYPE_NAMES.take(2 * easy + right)
+    names: NDArray[np.str_] = _TYPE_NAMES.take(2 * easy + right)
+    return names
 
 
 def is_sure(proba: Floats, threshold: float) -> NDArray[np.bool_]:
@@ -124,7 +125,8 @@ class Predictions:
     @cached_property
     def largest(self) -> Floats:
         """Each row's largest probability."""
-        return reduce(np.maximum, self.proba.T)  # Faster than max(axis=1) on few columns.
+        largest: Floats = reduce(np.maximum, self.proba.T)  # Beats max(axis=1) on few columns.
+        return largest
 
     @cached_property
     def class_sizes(self) -> Indices:
