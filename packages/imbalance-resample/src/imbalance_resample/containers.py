@@ -38,5 +38,6 @@ def _ranks(column: "nw.Series[Any]") -> NDArray[np.float32]:
     if not (values.dtype.is_numeric() or values.dtype.is_temporal()):
         values = values.cast(nw.String)
     ranks = np.full(len(column), np.nan, dtype=np.float32)
-    ranks[present.to_numpy()] = values.rank("dense").to_numpy()
+    if len(values):  # Older pyarrow cannot rank an empty column.
+        ranks[present.to_numpy()] = values.rank("dense").to_numpy()
     return ranks
