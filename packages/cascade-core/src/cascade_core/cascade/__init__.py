@@ -1,0 +1,1 @@
+"""The one cascade loop, its seams, and the estimators built on it."""

@@ -1,0 +1,190 @@
+"""The one cascade loop: grow a layer, score it, let rows leave, and stop at the best."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cascade_core.cascade.blocks import ORIGINAL, BlockMaker
+from cascade_core.cascade.history import LayerRecord
+from cascade_core.cascade.layer import Layer, Vectors, fit_layer, mean_vector, side_by_side
+from cascade_core.cascade.model import Cascade
+from cascade_core.cascade.repeats import Repeats
+from cascade_core.cascade.screening import Survivors, fit_gate, scale_trees
+from cascade_core.cascade.seams import LayerData, Wiring
+from cascade_core.monitor import Monitor, OutOfTimeError
+from cascade_core.trees.bagging import HoldOut
+from cascade_core.trees.targets import Targets
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What to grow, and when to stop."""
+
+    learners: tuple[Any, ...]
+    """`ForestSettings`, or any scikit-learn estimators."""
+    final_estimator: Any
+    wiring: Wiring
+    max_layers: int
+    patience: int
+    deadline: float
+
+
+class Stage(NamedTuple):
+    """The cascade as far as one layer, and what it says of the training rows."""
+
+    cascade: Cascade
+    answers: Floats
+    """Every training row's held-out prediction, from the layer where it left."""
+    exits: NDArray[np.int32]
+    survivors: Survivors
+    """The rows that the last layer trained on."""
+    vectors: Vectors
+    prediction: Floats
+    """The last layer's own held-out prediction for the rows that it trained on."""
+
+
+@dataclass(eq=False)
+class Growth:
+    """One fit of a cascade."""
+
+    recipe: Recipe
+    blocks: BlockMaker
+    targets: Targets
+    classes: NDArray[Any] | None
+    repeats: Repeats
+    hold_out: HoldOut
+    judge: Callable[[Stage], float]
+    """Scores a stage; higher is better."""
+    rng: np.random.Generator
+    n_jobs: int | None
+    monitor: Monitor
+
+    def run(self) -> tuple[Stage, list[LayerRecord]]:
+        """Return the best stage, and a record of every layer grown."""
+        stage, record = self._grow(None, Survivors.everyone(len(self.targets.labels)))
+        best, best_record, history = stage, record, [record]
+        self.monitor.deadline = self.recipe.deadline  # Not sooner: a model needs one layer.
+        try:
+            while record.layer < min(
+                self.recipe.max_layers, best_record.layer + self.recipe.patience
+            ):
+                survivors = stage.survivors.after(stage.prediction, record.gate, self._learnt, self.rng)
+                if survivors is None:
+                    break
+                stage, record = self._grow(stage, survivors)
+                history.append(record)
+                if record.score > best_record.score:
+                    best, best_record = stage, record
+        except OutOfTimeError:
+            self.monitor.say("The time budget is spent: keeping the best cascade so far.")
+        self.monitor.deadline = math.inf
+        history = [replace(each, kept=each.layer <= best_record.layer) for each in history]
+        if self.recipe.final_estimator is not None:
+            best, record = self._grow(_without_gate(best), best.survivors, is_final=True)
+            history.append(replace(record, kept=True))
+        return _without_gate(best), history
+
+    @property
+    def _learnt(self) -> Targets:
+        return self.repeats.learnt
+
+    def _grow(
+        self, previous: Stage | None, survivors: Survivors, *, is_final: bool = False
+    ) -> tuple[Stage, LayerRecord]:
+        """Fit the layer after `previous` on the survivors, set its gate, and score the cascade."""
+        started = time.perf_counter()
+        data = self._describe(previous, survivors.rows)
+        if is_final and previous is not None:
+            learners, blocks = (self.recipe.final_estimator,), previous.cascade.layers[-1].blocks
+        else:
+            blocks = self.blocks.choose(data, survivors.rows)
+            growth = self.recipe.wiring.max_tree_growth
+            learners = scale_trees(self.recipe.learners, data, len(self.targets.labels), growth)
+        inputs = [self.blocks.columns(block, survivors.rows) for block in blocks]
+        layer, vectors = fit_layer(learners, blocks, inputs, data)
+        layer, prediction = self._answer(layer, vectors, survivors.rows)
+
+        reached = survivors.rows[survivors.waiting]
+        confidence = correct = gate = None
+        if not self.targets.is_regression:
+            confidence = prediction[survivors.waiting].max(axis=1)
+            correct = prediction[survivors.waiting].argmax(axis=1) == self.targets.labels[reached]
+            if self.recipe.wiring.screen is not None and not is_final:
+                weights = self.targets.weights[reached]
+                gate = fit_gate(self.recipe.wiring.screen, confidence, correct, weights)
+                layer = replace(layer, gate=gate)
+        stage = self._extend(previous, layer, survivors, vectors, prediction)
+        record = LayerRecord(
+            layer=data.layer,
+            rows=len(reached),
+            columns=layer.importances.shape[1],
+            trees=sum(forest.n_trees for forest in layer.forests),
+            score=self.judge(stage),
+            gate=gate,
+            seconds=time.perf_counter() - started,
+            confidence=confidence,
+            correct=correct,
+        )
+        self.monitor.say(str(record))
+        return stage, record
+
+    def _describe(self, previous: Stage | None, rows: NDArray[np.intp]) -> LayerData:
+        layer, enhanced, prediction = 1, None, None
+        if previous is not None:
+            places = previous.survivors.rows.searchsorted(rows)
+            layer = len(previous.cascade.layers) + 1
+            enhanced, prediction = side_by_side(previous.vectors[places]), previous.prediction[places]
+        self.monitor.layer = layer
+        return LayerData(
+            layer=layer,
+            table=self.blocks.table(ORIGINAL, rows),
+            targets=self._learnt.take(rows),
+            classes=self.classes,
+            hold_out=self.hold_out.take(rows),
+            enhanced=enhanced,
+            prediction=prediction,
+            rng=self.rng,
+            n_jobs=self.n_jobs,
+            monitor=self.monitor,
+        )
+
+    def _answer(self, layer: Layer, vectors: Vectors, rows: NDArray[np.intp]) -> tuple[Layer, Floats]:
+        """Settle how far the layer trusts repeated rows. Return it with its held-out prediction."""
+        copies = self.repeats.held_out_copies
+        if copies is not None:
+            copies = copies.take(rows)
+            strength = copies.fit_strength(mean_vector(vectors), self.targets.take(rows))
+            layer = replace(layer, strength=strength)
+        return layer, layer.answer(vectors, copies, self.targets.is_regression)
+
+    def _extend(
+        self,
+        previous: Stage | None,
+        layer: Layer,
+        survivors: Survivors,
+        vectors: Vectors,
+        prediction: Floats,
+    ) -> Stage:
+        if previous is None:
+            layers, answers, exits = (layer,), prediction, np.ones(len(prediction), np.int32)
+        else:
+            layers = (*previous.cascade.layers, layer)  # type: ignore[assignment]
+            answers, exits = previous.answers.copy(), previous.exits.copy()
+            reached = survivors.rows[survivors.waiting]
+            answers[reached], exits[reached] = prediction[survivors.waiting], len(layers)
+        blocks = self.blocks.blocks[: 1 + max(max(each.blocks) for each in layers)]
+        cascade = Cascade(tuple(blocks), layers, self.repeats.memory, self.targets.is_regression)
+        return Stage(cascade, answers, exits, survivors, vectors, prediction)
+
+
+def _without_gate(stage: Stage) -> Stage:
+    *earlier, last = stage.cascade.layers
+    layers = (*earlier, replace(last, gate=math.inf))
+    return stage._replace(cascade=replace(stage.cascade, layers=layers))

@@ -1,0 +1,75 @@
+"""The engine's side of screening: which rows train the next layer, and with how many trees."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from cascade_core.cascade.seams import LayerData, Screen
+from cascade_core.trees.settings import ForestSettings
+from cascade_core.trees.targets import Targets
+
+Floats = NDArray[np.float64]
+
+_FEWEST_ROWS = 10
+"""With fewer rows than this still waiting, the cascade ends."""
+_FEWEST_OF_A_CLASS = 10
+"""A class keeps this many rows in training, if it has them, even once they have left."""
+
+
+class Survivors(NamedTuple):
+    """The rows that train a layer."""
+
+    rows: NDArray[np.intp]
+    """In rising order."""
+    waiting: NDArray[np.bool_]
+    """False for a row that has its answer already, and stays only to keep its class known."""
+
+    @classmethod
+    def everyone(cls, n_rows: int) -> "Survivors":
+        """All the training rows."""
+        return cls(np.arange(n_rows), np.ones(n_rows, bool))
+
+    def after(
+        self, prediction: Floats, gate: float | None, targets: Targets, rng: np.random.Generator
+    ) -> "Survivors | None":
+        """Return those that go on past the gate, or None if they are too few to train on."""
+        if gate is None:
+            return self
+        waiting = self.waiting & (prediction.max(axis=1) < gate)
+        labels, teaches = targets.labels[self.rows], targets.weights[self.rows] > 0
+        if (waiting & teaches).sum() < _FEWEST_ROWS:
+            return None
+        trains = waiting.copy()
+        shortfall = _FEWEST_OF_A_CLASS - np.bincount(labels, waiting & teaches).astype(np.intp)
+        for label in np.flatnonzero(shortfall > 0):
+            gone = np.flatnonzero((labels == label) & teaches & ~waiting)
+            trains[rng.permutation(gone)[: shortfall[label]]] = True
+        return Survivors(self.rows[trains], waiting[trains])
+
+
+def fit_gate(
+    screen: Screen, confidence: Floats, correct: NDArray[np.bool_], weights: Floats
+) -> float:
+    """Return the confidence at which rows leave."""
+    fitted = clone(screen, safe=False)
+    fitted.fit(confidence, correct, **({"sample_weight": weights} if np.ptp(weights) else {}))
+    return float(fitted.threshold_)
+
+
+def scale_trees(
+    learners: tuple[Any, ...], data: LayerData, n_all_rows: int, max_growth: float
+) -> tuple[Any, ...]:
+    """Give forests more trees as rows leave, so that every layer does the work of the first."""
+    n_rows, n_columns = data.table.values.shape
+    n_enhanced = 0 if data.enhanced is None else data.enhanced.shape[1]
+    work = n_rows / n_all_rows * (n_columns + n_enhanced) / n_columns
+    factor = min(max_growth, 1 / min(1, work))
+    return tuple(
+        replace(learner, n_estimators=round(learner.n_estimators * factor))
+        if isinstance(learner, ForestSettings)
+        else learner
+        for learner in learners
+    )

@@ -1,0 +1,91 @@
+"""The cascades' decision rules, for any other classifier."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.model_selection import PredefinedSplit, cross_validate
+from sklearn.utils import Tags, get_tags, indexable
+from sklearn.utils.validation import check_is_fitted
+
+from cascade_core.checks import check_number
+from cascade_core.decision import check_decision, fit_rule
+from cascade_core.folds import deal_folds
+from cascade_core.labels import encode_labels
+
+
+@dataclass(eq=False, repr=False)
+class DecisionRuleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+    """Any probabilistic classifier, with a decision rule fitted on its out-of-fold probabilities.
+
+    Parameters
+    ----------
+    estimator : classifier
+        It must have `predict_proba`.
+    decision : {"f1_macro", "balanced_accuracy", "argmax"} or array
+        As in `CascadeClassifier`.
+    cv : int
+        The number of stratified folds. They are the same for every fit on the same labels.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+        Fitted on all rows.
+    """
+
+    estimator: Any
+    _: KW_ONLY
+    decision: str | ArrayLike = "f1_macro"
+    cv: int = 5
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Fit the estimator, and the rule on its cross-validated probabilities."""
+        check_number("cv", self.cv, low=2, integer=True)
+        self.estimator_ = clone(self.estimator).fit(X, y)
+        self.classes_, labels = encode_labels(y, len(np.asarray(y)))
+        check_decision(self.decision, len(self.classes_))
+        proba = self._cross_validate(indexable(X)[0], labels)
+        self.rule_ = fit_rule(self.decision, proba, labels, np.ones(len(labels)))
+        return self
+
+    def _cross_validate(self, X: Any, labels: NDArray[np.int32]) -> NDArray[np.float64]:
+        folds = deal_folds(np.arange(len(labels)), labels, self.cv, np.random.default_rng(0))
+        proba = np.zeros((len(labels), len(self.classes_)))
+        unfilled = iter(np.unique(folds))
+
+        # Not cross_val_predict, which warns of a class too small to be in every fold.
+        def keep_proba(model: Any, X_test: Any, _: Any) -> float:
+            columns = self.classes_.searchsorted(model.classes_)
+            proba[np.ix_(folds == next(unfilled), columns)] = model.predict_proba(X_test)
+            return 0.0
+
+        y, cv = self.classes_[labels], PredefinedSplit(folds)
+        cross_validate(self.estimator, X, y, cv=cv, scoring=keep_proba, n_jobs=1, error_score="raise")
+        return proba
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return the estimator's own probabilities, which the rule does not change."""
+        check_is_fitted(self, "rule_")
+        return np.asarray(self.estimator_.predict_proba(X))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each row's class, chosen by the rule."""
+        proba = self.predict_proba(X)
+        return np.asarray(self.classes_[self.rule_.choose(proba)])
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns seen in `fit`."""
+        return int(self.estimator_.n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        """The names of the columns seen in `fit`."""
+        return np.asarray(self.estimator_.feature_names_in_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self.estimator).input_tags
+        return tags

@@ -1,0 +1,59 @@
+"""Progress reports and the time budget of a long fit."""
+
+import math
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from numba.core import event
+
+
+class OutOfTimeError(Exception):
+    """Raised through the work in hand, up to the cascade loop, when the time budget is spent."""
+
+
+class Monitor:
+    """Is told of a fit's progress, and interrupts it at the deadline.
+
+    With `verbose`, it prints messages on stderr. A subclass can draw a bar as well.
+    """
+
+    def __init__(self, verbose: int = 0) -> None:
+        self.verbose = verbose
+        self.layer: int | None = None  # The cascade's layer that is being grown.
+        self.deadline = math.inf  # On the clock of `time.monotonic`.
+
+    def stage(self, name: str, total: int) -> None:
+        """Begin a stage of `total` steps."""
+        self.advance(0)
+
+    def advance(self, n: int = 1) -> None:
+        """Count `n` finished steps of the current stage."""
+        if time.monotonic() > self.deadline:
+            raise OutOfTimeError
+
+    def say(self, message: str) -> None:
+        """Report one line."""
+        if self.verbose:
+            print(message, file=sys.stderr)
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Surround one fit, and say so if it has to compile."""
+        with event.install_listener("numba:compile", _CompileNotice(self)):
+            yield
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor = monitor
+        self._told = False
+
+    def on_start(self, event: event.Event) -> None:
+        if not self._told:
+            self._told = True
+            self._monitor.say("Compiling for the first time; later runs will start at once.")
+
+    def on_end(self, event: event.Event) -> None:
+        """Nothing to add."""

@@ -1,0 +1,138 @@
+"""Finding and scoring a threshold in one column of one node.
+
+A split's score is the sum, over both sides, of (sum of squared slots) / weight. Less the node's
+own such figure, that is the weighted fall in Gini impurity or in variance.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from cascade_core.binning_kernels import MISSING
+from cascade_core.jit import subkernel
+from cascade_core.trees.randomness import random_below
+from cascade_core.trees.workspace import Node, Workspace
+
+
+@subkernel
+def load_column(
+    column: NDArray[np.uint8], rows: NDArray[np.uint32], min_leaf: int, work: Workspace
+) -> tuple[int, int]:
+    """Copy the rows' codes to `work.codes`. Thresholds from `low` to `high` - 1 are allowed."""
+    for i in range(len(rows)):
+        work.codes[i] = column[rows[i]]
+    lowest = highest = work.codes[0]
+    for i in range(len(rows)):  # Apart from the loop above, this one is vectorised.
+        lowest, highest = min(lowest, work.codes[i]), max(highest, work.codes[i])
+    low, high = np.int64(lowest), np.int64(highest)
+    if min_leaf > 1 and low < high:
+        return _narrow_range(work.codes[: len(rows)], low, high, min_leaf, work.counts)
+    return low, high
+
+
+@subkernel
+def _narrow_range(
+    codes: NDArray[np.uint8], low: int, high: int, min_leaf: int, counts: NDArray[np.uint32]
+) -> tuple[int, int]:
+    """Return the `min_leaf`-th lowest and highest codes."""
+    for code in codes:
+        counts[code] += 1
+    first, below = low, counts[low]
+    while below < min_leaf:
+        first += 1
+        below += counts[first]
+    last, above = high, counts[high]
+    while above < min_leaf:
+        last -= 1
+        above += counts[last]
+    for code in range(low, high + 1):
+        counts[code] = 0
+    return first, last
+
+
+@subkernel
+def random_threshold(node: Node, low: int, high: int, work: Workspace) -> tuple[float, int]:
+    """Draw a threshold and return its score with it."""
+    threshold = low + random_below(work.random, high - low)
+    if low == MISSING and random_below(work.random, 2) == 0:
+        threshold = MISSING  # Being missing is a question of its own, not one value among 255.
+    left_squares, right_squares, left_weight = 0.0, 0.0, 0
+    for k in range(len(work.amounts)):
+        start = np.uint32(0)
+        for slot in range(node.n_weight_slots):
+            left = 0
+            for i in range(start, work.slot_ends[slot]):
+                left += work.amounts[k, i] & -np.int64(work.codes[i] <= np.uint8(threshold))
+            start = work.slot_ends[slot]
+            left_weight += left if k == 0 else 0
+            left_squares += float(left) ** 2
+            right_squares += float(work.totals[slot + k] - left) ** 2
+    return left_squares / left_weight + right_squares / (node.weight - left_weight), threshold
+
+
+@subkernel
+def best_threshold(node: Node, low: int, high: int, work: Workspace) -> tuple[float, int]:
+    """Try every allowed gap between the node's codes, and return the best score and threshold."""
+    _fill_histogram(node, work)
+    for slot in range(node.n_slots):
+        work.left[slot] = 0
+    best_score, best, score, previous, left_weight = -1.0, low, -1.0, 0, 0
+    for word in range(len(work.occupied)):
+        bits = work.occupied[word]
+        work.occupied[word] = 0
+        while bits:
+            code = word * 64 + _lowest_bit(bits)
+            bits &= bits - np.uint64(1)
+            if score > best_score:
+                best_score, best = score, (previous + code - 1) // 2
+            left_squares, right_squares, moved = _move_left(code, node, work)
+            left_weight += moved
+            score = left_squares / left_weight + right_squares / (node.weight - left_weight)
+            score, previous = score if low <= code < high else -1.0, code
+    return best_score, best
+
+
+@subkernel
+def _fill_histogram(node: Node, work: Workspace) -> None:
+    first = second = third = fourth = np.uint64(0)
+    for i in range(node.n_rows):
+        word, bit = work.codes[i] >> 6, np.uint64(1) << np.uint64(work.codes[i] & 63)
+        first |= bit if word == 0 else np.uint64(0)
+        second |= bit if word == 1 else np.uint64(0)
+        third |= bit if word == 2 else np.uint64(0)
+        fourth |= bit if word == 3 else np.uint64(0)
+    work.occupied[0], work.occupied[1], work.occupied[2], work.occupied[3] = first, second, third, fourth
+    width = np.uint64(node.n_slots)
+    for k in range(len(work.amounts)):
+        for i in range(node.n_rows):
+            cell = work.codes[i] * width + work.slots[i] + np.uint64(k)
+            work.histogram[cell] += work.amounts[k, i]
+
+
+@subkernel
+def _move_left(code: int, node: Node, work: Workspace) -> tuple[float, float, int]:
+    """Empty one bin into `work.left`. Return both sides' squared sums, and the weight moved."""
+    left_squares, right_squares, moved = 0.0, 0.0, 0
+    for slot in range(node.n_slots):
+        cell = np.uint64(code * node.n_slots + slot)
+        amount = work.histogram[cell]
+        work.histogram[cell] = 0
+        left = work.left[slot] + amount
+        work.left[slot] = left
+        moved += amount if slot < node.n_weight_slots else 0
+        left_squares += float(left) ** 2
+        right_squares += float(work.totals[slot] - left) ** 2
+    return left_squares, right_squares, moved
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _lowest_bit(typing_context: Any, bits: Any) -> Any:
+    """Count trailing zeros with the processor's own instruction."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
+
+    return types.int64(bits), generate
