@@ -65,6 +65,7 @@ def test_the_four_types_wherever_the_true_class_stands(row, expected, dtype):
         ([], [], None, "0 samples"),
         (PROBA, [0, 1, np.nan], None, "missing labels"),
         (PROBA, ["a", "b", None], None, "missing labels"),
+        (PROBA, ["a", "b", np.nan], None, "missing labels"),
         (PROBA, pd.Series(["a", "b", None], dtype="string"), None, "missing labels"),
         (PROBA, [0.5, 1, 1], None, "continuous"),
         (PROBA, [0, 1, 2], [0, 1], "label 2, which is not in classes"),

@@ -105,6 +105,12 @@ def test_tiny_classes_survive(y):
     assert set(kept) == set(y)
 
 
+def test_the_default_estimator_reads_values_beyond_float32():
+    values = np.vstack([[np.nan, 0], X[1:]])
+    extreme = quick(estimator=None).fit(values * [1e300, 1] + [0, 1e9], Y)
+    np.testing.assert_equal(extreme.class_rows_, quick(estimator=None).fit(values, Y).class_rows_)
+
+
 def test_a_pandas_frame_keeps_its_dtypes_and_index():
     frame = messy_frame()
     labels = pd.Series(Y, index=frame.index, name="outcome", dtype="category")

@@ -5,7 +5,8 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import sparse, stats
+from sklearn.utils import check_array
 
 from imbalance_resample.labels import Indices
 
@@ -23,10 +24,13 @@ def take_rows(data: Any, rows: Indices) -> Any:
 
 
 def as_numbers(X: Any) -> Any:
-    """Replace a DataFrame's values by their ranks in each column, which is all that trees read."""
+    """Replace values by their ranks in each column: all that trees read, and safe in float32."""
+    if sparse.issparse(X):
+        return X
     frame = nw.from_native(X, eager_only=True, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
-        return X
+        values = check_array(X, ensure_all_finite="allow-nan", input_name="X")
+        return stats.rankdata(values, method="dense", axis=0, nan_policy="omit")
     if not frame.columns:
         raise ValueError("X has no columns.")
     return np.column_stack([_ranks(column) for column in frame.iter_columns()])

@@ -13,7 +13,10 @@ def read_labels(y: ArrayLike | None) -> NDArray[Any]:
     """Return `y` as a vector."""
     if y is None:
         raise ValueError("The resampler requires y to be passed, but the target y is None.")
-    labels: NDArray[Any] = column_or_1d(np.asarray(y), warn=True)
+    labels: NDArray[Any] = np.asarray(y)
+    if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
+        labels = np.asarray(y, dtype=object)  # Or a NaN among strings would become the class "nan".
+    labels = column_or_1d(labels, warn=True)
     if len(labels) == 0:
         raise ValueError("y has 0 samples, and at least one is needed.")
     return labels
