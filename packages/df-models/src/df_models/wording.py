@@ -1,0 +1,19 @@
+"""Names that come from the user, made fit for tables and plots."""
+
+from typing import Any
+
+
+def printable(text: str) -> str:
+    """Spell out line breaks and other control characters, which would wreck a layout."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def column_names(model: Any) -> list[str]:
+    """Return the names of the columns that `model` was fitted on."""
+    numbered = [f"x{position}" for position in range(model.n_features_in_)]
+    return list(getattr(model, "feature_names_in_", numbered))
+
+
+def score_name(model: Any) -> str:
+    """Return the name of the score by which `model` judges its layers."""
+    return model.scoring if isinstance(model.scoring, str) else "score"
