@@ -42,7 +42,10 @@ class Breeder:
     """Makes one population's generations, from a random stream of its own."""
 
     def __init__(self, rules: Rules, seed: int) -> None:
-        self._rules = rules
+        # A worker may get read-only arrays, for which the kernels would be compiled again.
+        self._rules = rules._replace(
+            operators=rules.operators.copy(), terminal_starts=rules.terminal_starts.copy()
+        )
         self._stream = np.array([seed], dtype=np.uint64)
         self._depths = np.empty(rules.max_size + _NEW_TREE_SIZE, dtype=np.int64)
         self._scratch = np.empty((2, rules.max_size + _NEW_TREE_SIZE), dtype=np.int32)

@@ -166,6 +166,7 @@ class GPFeatureConstructor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         """
         self._check_parameters()
         rng = np.random.default_rng(draw_seed(self.random_state))
+        vars(self).pop("features_", None)  # If this fit fails, they must not meet a new encoder.
         matrix, columns = fit_table(self, X)
         n_rows = matrix.shape[0]
         weights = check_weights(sample_weight, n_rows)
@@ -175,12 +176,13 @@ class GPFeatureConstructor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             Population(output if self.per_class else None, own_rows, int(rng.integers(2**63)))
             for output, own_rows in enumerate(read_rows(rows, len(labels), n_rows))
         ]
-        terminals = fit_terminals(matrix, columns, self.scaling)
+        counted = np.flatnonzero(weights)  # A row of no weight has no say in the scaling either.
+        terminals = fit_terminals(matrix, counted, columns, self.scaling)
         plan = self._plan(terminals, n_merged=1 if self.per_class else targets.n_outputs)
         monitor = monitor or Monitor(self.verbose)
         with monitor.watching():
             codes = self._bin_context(context, n_rows)
-            data = Data(matrix, terminals, codes, targets, draw_probe(n_rows, rng))
+            data = Data(matrix, terminals, codes, targets, draw_probe(counted, rng))
             outcomes = self._evolve(data, plan, populations, monitor)
         chosen = choose([outcome.candidates for outcome in outcomes], plan.n_features)
         fitness_log = np.stack([outcome.fitness_log for outcome in outcomes])
@@ -228,9 +230,8 @@ class GPFeatureConstructor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         return tags
 
     def _check_parameters(self) -> None:
-        for name in ("population_size", "n_generations", "n_features_per_class"):
-            check_number(name, getattr(self, name), low=1, integer=True)
-        for name in ("tournament_size", "max_depth"):
+        sizes = ("population_size", "n_features_per_class", "tournament_size")
+        for name in (*sizes, "n_generations", "max_depth"):
             check_number(name, getattr(self, name), low=1, integer=True)
         for name in ("crossover_rate", "mutation_rate"):
             check_number(name, getattr(self, name), low=0, high=1)

@@ -24,7 +24,7 @@ def drop_unread(programs: Programs, terminals: Terminals) -> tuple[Programs, Ter
     is_terminal = programs >= FIRST_TERMINAL
     read, renumbered = np.unique(programs[is_terminal], return_inverse=True)
     programs[is_terminal] = FIRST_TERMINAL + renumbered
-    terminals = terminals.take(read - FIRST_TERMINAL)
+    terminals = terminals.take(read.astype(np.int64) - FIRST_TERMINAL)
     columns, renumbered = np.unique(terminals.column, return_inverse=True)
     return programs, terminals._replace(column=renumbered), columns
 

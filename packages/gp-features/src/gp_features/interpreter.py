@@ -17,6 +17,8 @@ _BLOCK = 256
 
 def run_programs(programs: Programs, terminals: Terminals, cells: Floats) -> Floats:
     """Compute (programs, rows) values from C-ordered (columns, rows) `cells`."""
+    # Loaded arrays may be read-only, for which the kernel would be compiled a second time.
+    programs, terminals = programs.copy(), Terminals._make(map(np.ndarray.copy, terminals))
     n_rows = cells.shape[1]
     most_leaves = (programs.shape[1] + 1) // 2
     values = np.empty((len(programs), n_rows))

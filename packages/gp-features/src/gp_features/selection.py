@@ -29,10 +29,10 @@ def is_constant(values: Floats) -> NDArray[np.bool_]:
     return flat
 
 
-def draw_probe(n_rows: int, rng: np.random.Generator) -> Indices:
+def draw_probe(rows: Indices, rng: np.random.Generator) -> Indices:
     """Draw the rows, in random order, on which all populations' programs are compared."""
-    n_rounds = -(-_MIN_PROBE_ROWS // n_rows)
-    return np.concatenate([rng.permutation(n_rows)[:_MAX_PROBE_ROWS] for _ in range(n_rounds)])
+    n_rounds = -(-_MIN_PROBE_ROWS // len(rows))
+    return np.concatenate([rng.permutation(rows)[:_MAX_PROBE_ROWS] for _ in range(n_rounds)])
 
 
 def signature(program: NDArray[np.int32], probe_values: Floats) -> bytes:

@@ -1,7 +1,7 @@
 """The leaves that read a table: scaled numbers, and indicators of gaps and of categories."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -34,9 +34,9 @@ class Terminals(NamedTuple):
     offset: Floats
     scale: Floats
 
-    def take(self, indices: Indices) -> Self:
+    def take(self, indices: Indices) -> "Terminals":
         """Keep the terminals at `indices`."""
-        return self._make(field[indices] for field in self)
+        return Terminals._make(field[indices] for field in self)
 
     def starts(self) -> Indices:
         """Give where each column's terminals start, and last where they all end."""
@@ -56,26 +56,28 @@ class Terminals(NamedTuple):
             require(is_known, "a GP terminal looks for an unknown category")
 
 
-def fit_terminals(matrix: Matrix, columns: Sequence[Column], scaling: str) -> Terminals:
-    """Make the terminals of each column in turn; a constant column has none."""
+def fit_terminals(
+    matrix: Matrix, rows: Indices, columns: Sequence[Column], scaling: str
+) -> Terminals:
+    """Make the terminals of each column in turn, from `rows`; a constant column has none."""
     found = [
         (position, *terminal)
-        for position, (column, cells) in enumerate(zip(columns, _cells(matrix), strict=True))
-        for terminal in _column_terminals(column, cells, scaling)
+        for position, cells in enumerate(_cells(matrix, rows))
+        for terminal in _column_terminals(columns[position], cells, scaling)
     ]
     column, kind, reference, offset, scale = np.array(found).reshape(-1, 5).T.copy()
     return Terminals(column.astype(np.int64), kind.astype(np.int64), reference, offset, scale)
 
 
-def _cells(matrix: Matrix) -> Iterator[Floats]:
+def _cells(matrix: Matrix, rows: Indices) -> Iterator[Floats]:
     """Yield each column; a sparse one with just enough zeros to keep its range and its median."""
     if isinstance(matrix, np.ndarray):
-        yield from (cells.astype(np.float64) for cells in matrix.T)
+        yield from (cells[rows].astype(np.float64, copy=False) for cells in matrix.T)
         return
-    by_column = sparse.csc_array(matrix)
+    by_column = sparse.csc_array(matrix[rows])
     by_column.sum_duplicates()
     for stored in np.split(by_column.data, by_column.indptr[1:-1]):
-        n_zeros = min(matrix.shape[0] - len(stored), len(stored) + 1)
+        n_zeros = min(len(rows) - len(stored), len(stored) + 1)
         yield np.concatenate([stored, np.zeros(n_zeros)])
 
 

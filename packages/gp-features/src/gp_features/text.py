@@ -19,6 +19,8 @@ Sum: TypeAlias = dict[str, float]
 _ONE = ""
 # An offset this many times the column's range, as a timestamp's, would lose digits if folded.
 _FAR_OFFSET = 10
+# Beyond this a scale stays beside its column, since products of such weights would overflow.
+_EXTREME_SCALE = 1e20
 
 
 def to_text(expression: Expression) -> str:
@@ -46,7 +48,9 @@ def _leaf(leaf: Leaf) -> Sum:
     if kind == NUMBER_WITH_GAPS:
         name = f"fill({name}, {_in_full(reference)})"
     if abs(offset) > _FAR_OFFSET * scale:
-        return {f"({name} {'-' if offset > 0 else '+'} {_in_full(abs(offset))})": 1 / scale}
+        name, offset = f"({name} {'-' if offset > 0 else '+'} {_in_full(abs(offset))})", 0.0
+    if not 1 / _EXTREME_SCALE < scale < _EXTREME_SCALE:
+        name, offset, scale = f"({name}/{scale:.4g})", offset / scale, 1.0
     return _add({name: 1 / scale}, _number(-offset / scale))
 
 
@@ -92,9 +96,12 @@ def _multiply(a: Sum, b: Sum) -> Sum:
 
 
 def _as_base(term: str) -> str:
-    """Bracket a term, unless it is a name or a sum that `_factor` has bracketed."""
-    is_flat_group = term.startswith("(") and term.find(")") == len(term) - 1
-    return term if term.isidentifier() or is_flat_group else f"({term})"
+    return term if term.isidentifier() else _bracket(term)
+
+
+def _bracket(text: str) -> str:
+    is_one_group = text.startswith("(") and text.find(")") == len(text) - 1
+    return text if is_one_group else f"({text})"
 
 
 def _over(a: Sum, denominator: str) -> Sum:
@@ -113,20 +120,20 @@ def _divide(a: Sum, b: Sum) -> Sum:
 def _ratio(a: Sum, b: Sum) -> Sum:
     if (constant := _value(b)) is not None:
         return _times(1 / (constant if abs(constant) > EPSILON else EPSILON), a)
-    return _over(a, f"nonzero({_write(b)})")
+    return _over(a, f"nonzero{_bracket(_write(b))}")
 
 
 def _root(a: Sum) -> Sum:
     if (constant := _value(a)) is not None:
         return _number(math.sqrt(abs(constant)))
     weight, _ = _factor(a)
-    return {f"sqrt(abs({_write(_times(1 / weight, a))}))": math.sqrt(abs(weight))}
+    return {f"sqrt(abs{_bracket(_write(_times(1 / weight, a)))})": math.sqrt(abs(weight))}
 
 
 def _log(a: Sum) -> Sum:
     if (constant := _value(a)) is not None:
         return _number(math.log(abs(constant) + EPSILON))
-    return {f"log(abs({_write(a)}) + {EPSILON})": 1.0}
+    return {f"log(abs{_bracket(_write(a))} + {EPSILON})": 1.0}
 
 
 def _write(a: Sum) -> str:
