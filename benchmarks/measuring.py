@@ -1,0 +1,89 @@
+"""Has `worker` measure a model, ours or DF21, on one split."""
+
+import json
+import pickle
+import subprocess
+import sys
+import tempfile
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+
+from benchmarks.cache import cached
+from benchmarks.datasets import Split
+from benchmarks.worker import warm_up
+
+
+@dataclass(eq=False, repr=False)
+class DF21(BaseEstimator):
+    """Stands for a model of the ``deep-forest`` package, which needs an older Python than ours."""
+
+    name: str = "CascadeForestClassifier"
+    random_state: int | None = None
+    n_jobs: int | None = None
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What one fit cost, and what it predicted for the test rows."""
+
+    fit_seconds: float
+    predict_seconds: float
+    row_milliseconds: float
+    peak_megabytes: float
+    saved_megabytes: float
+    rows_by_layer: list[int]
+    predictions: list[float]
+    truth: list[float]
+
+    @property
+    def accuracy(self) -> float:
+        """The share of the test rows that are right."""
+        return float(np.mean(np.equal(self.predictions, self.truth)))
+
+    @property
+    def squared_error(self) -> float:
+        """The mean squared error on the test rows."""
+        return float(np.mean(np.subtract(self.predictions, self.truth) ** 2))
+
+
+def measure(options: Namespace, model: Any, split: Split, seed: int) -> Measurement:
+    """Measure `model` on ``--jobs`` threads, unless it has an ``n_jobs`` of its own."""
+    model = clone(model).set_params(random_state=seed, n_jobs=model.n_jobs or options.jobs)
+    found = cached(options.output, model, (split.name,), lambda: _run_worker(options, model, split))
+    return Measurement(**found, truth=split.y_test.tolist())
+
+
+def measure_all(options: Namespace, model: Any, splits: Sequence[Split]) -> list[Measurement]:
+    """Measure `model` on every split with every seed."""
+    return [measure(options, model, split, seed) for split in splits for seed in options.seeds]
+
+
+def mean_of(measurements: Sequence[Measurement], quantity: str) -> float:
+    """Average one quantity over folds and seeds."""
+    return float(np.mean([getattr(measurement, quantity) for measurement in measurements]))
+
+
+def _run_worker(options: Namespace, model: Any, split: Split) -> Any:
+    if isinstance(model, DF21):
+        if options.df21 is None:
+            raise SystemExit("This study runs DF21: name its interpreter with --df21.")
+        python, job = options.df21.absolute(), model.get_params()
+    else:
+        # Any compiling happens here, and so stays out of the worker's peak memory.
+        warm_up(model, split.X_train, split.y_train)
+        python, job = sys.executable, model
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "model.pickle").write_bytes(pickle.dumps(job))
+        np.savez(
+            folder / "data.npz", X_train=split.X_train, y_train=split.y_train, X_test=split.X_test
+        )
+        command = [python, "-m", "benchmarks.worker", folder]
+        subprocess.run(command, check=True, cwd=Path(__file__).parents[1], stdout=sys.stderr)
+        return json.loads((folder / "measurements.json").read_text())
