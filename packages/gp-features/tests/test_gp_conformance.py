@@ -11,12 +11,13 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-# These checks fit on a frame and transform an array, and the other way round, on purpose.
-@pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
 @pytest.mark.parametrize(
     "check",
     [
-        "check_dataframe_column_names_consistency",
+        pytest.param(
+            "check_dataframe_column_names_consistency",
+            marks=pytest.mark.xfail(reason="Reordered columns are matched by name, not refused."),
+        ),
         "check_get_feature_names_out_error",
         "check_global_output_transform_pandas",
         "check_set_output_transform",

@@ -207,6 +207,14 @@ def test_pandas_and_polars_give_the_same_formulas():
     assert fits[0].formulas_ == fits[1].formulas_ != []
 
 
+def test_columns_are_matched_by_name():
+    frame = pd.DataFrame(X[:, :3], columns=["a", "b", "c"])
+    gp = small().fit(frame, y)
+    np.testing.assert_array_equal(gp.transform(frame[["c", "a", "b"]]), gp.transform(frame))
+    with pytest.raises(ValueError, match="missing:\n- b"):
+        gp.transform(frame[["a", "c"]])
+
+
 def test_a_wide_sparse_matrix_is_never_made_dense():
     wide = sparse.random_array((2000, 3000), density=0.002, format="csr", random_state=0)
     small().fit(X, y)  # Compiling takes memory too.

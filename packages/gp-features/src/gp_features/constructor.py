@@ -166,7 +166,7 @@ class GPFeatureConstructor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         """
         self._check_parameters()
         rng = np.random.default_rng(draw_seed(self.random_state))
-        vars(self).pop("features_", None)  # If this fit fails, they must not meet a new encoder.
+        self.__dict__.pop("features_", None)  # If this fit fails, they must not meet a new encoder.
         matrix, columns = fit_table(self, X)
         n_rows = matrix.shape[0]
         weights = check_weights(sample_weight, n_rows)
@@ -200,8 +200,8 @@ class GPFeatureConstructor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         -------
         ndarray of shape (n_rows, n_features)
         """
-        matrix = read_table(self, X)
-        return self.features_.transform(matrix)
+        check_is_fitted(self)
+        return self.features_.transform(read_table(self, X))
 
     @property
     def formulas_(self) -> list[Formula]:
