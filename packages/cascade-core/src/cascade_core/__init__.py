@@ -25,6 +25,11 @@ from cascade_core.jit import kernel, subkernel
 from cascade_core.labels import MAX_CLASSES, encode_labels, read_numbers
 from cascade_core.monitor import Monitor
 from cascade_core.parallel import map_tasks
+from cascade_core.scanning.grain import Grain
+from cascade_core.scanning.layout import Layout
+from cascade_core.scanning.patches import Patches
+from cascade_core.scanning.scanner import MultiGrainedScanner
+from cascade_core.scanning.window import Window
 from cascade_core.table import Column, Matrix, Table, numbered_columns
 from cascade_core.table_encoder import TableEncoder, fit_table, read_table
 from cascade_core.target_scale import TargetScale
@@ -52,13 +57,17 @@ __all__ = [
     "DecisionRule",
     "DecisionRuleClassifier",
     "Forest",
+    "Grain",
     "HoldOut",
     "Layer",
     "LayerData",
     "LayerRecord",
+    "Layout",
     "Matrix",
     "Memory",
     "Monitor",
+    "MultiGrainedScanner",
+    "Patches",
     "Screen",
     "Step",
     "Table",
@@ -66,6 +75,7 @@ __all__ = [
     "TargetScale",
     "Targets",
     "Trees",
+    "Window",
     "Wiring",
     "bin_columns",
     "check_choice",

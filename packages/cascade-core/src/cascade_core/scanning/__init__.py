@@ -1,0 +1,1 @@
+"""Multi-grained scanning: forests that slide over sequences and images."""
