@@ -14,6 +14,7 @@ from cascade_core.binning import bin_columns
 from cascade_core.checks import check_choice, check_weights, require
 from cascade_core.labels import encode_labels, read_numbers, weigh_classes
 from cascade_core.parallel import map_row_blocks
+from cascade_core.partitions import over_partitions
 from cascade_core.table import Table
 from cascade_core.table_encoder import fit_table, read_table
 from cascade_core.target_scale import TargetScale
@@ -114,10 +115,12 @@ class BinnedForestClassifier(ClassifierMixin, BinnedForest):  # type: ignore[mis
             self.oob_score_ = float(np.average(held_out.argmax(axis=1) == labels, weights=weights))
         return self
 
+    @over_partitions
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's class probabilities, in the order of `classes_`."""
         return as_shares(self._predict_vectors(X))
 
+    @over_partitions
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each row's most probable class."""
         most_probable = self.predict_proba(X).argmax(axis=1)
@@ -156,6 +159,7 @@ class BinnedForestRegressor(MultiOutputMixin, RegressorMixin, BinnedForest):  # 
             self.oob_score_ = float(r2_score(numbers, self.oob_prediction_, sample_weight=weights))
         return self
 
+    @over_partitions
     def predict(self, X: Any) -> Floats:
         """Return each row's predicted target."""
         outputs = self._predict_vectors(X)

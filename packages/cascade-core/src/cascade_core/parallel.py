@@ -1,7 +1,6 @@
 """Running tasks on threads, or on whichever joblib back end the user has chosen."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise
@@ -9,6 +8,7 @@ from numbers import Integral
 from typing import TypeVar
 
 import joblib
+import numba
 from joblib.parallel import get_active_backend
 
 from cascade_core.table import Matrix
@@ -26,6 +26,8 @@ def count_workers(n_jobs: int | None) -> int:
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or an integer other than 0; got {n_jobs!r}.")
     backend, configured = get_active_backend(prefer="threads")
+    if _is_inside_cluster(backend):
+        return 1  # The outer work, such as a grid search, is spread over the cluster already.
     return int(backend.effective_n_jobs(n_jobs or configured or backend.default_n_jobs))
 
 
@@ -40,10 +42,19 @@ def map_tasks(
     They run on threads, unless `joblib.parallel_config` names another back end, such as Dask.
     """
     backend, _ = get_active_backend(prefer="threads")
-    if getattr(backend, "supports_sharedmem", False):
+    if getattr(backend, "supports_sharedmem", False) or _is_inside_cluster(backend):
         return map_threads(partial(function, shared), tasks, n_jobs)
-    parallel = joblib.Parallel(n_jobs=n_jobs, return_as="generator")
-    return iter(parallel(joblib.delayed(function)(shared, task) for task in tasks))
+    if _is_dask(backend):
+        from cascade_core.cluster import map_on_cluster
+
+        return map_on_cluster(backend, partial(function, shared), tasks)
+    parallel = joblib.Parallel(
+        n_jobs=n_jobs,
+        return_as="generator" if backend.supports_return_generator else "list",
+        mmap_mode="c",  # Kernels would be compiled a second time for read-only arrays.
+    )
+    results: Iterable[Result] = parallel(joblib.delayed(function)(shared, task) for task in tasks)
+    return iter(results)
 
 
 def map_threads(
@@ -87,4 +98,17 @@ def split_range(length: int, smallest: int, largest: int, n_jobs: int | None) ->
 
 
 def _count_threads(n_jobs: int | None) -> int:
-    return max(1, min(count_workers(n_jobs), os.cpu_count() or 1))
+    # numba's limit is the cores that this process may use, and joblib's workers get their share.
+    return max(1, min(count_workers(n_jobs), int(numba.config.NUMBA_NUM_THREADS)))
+
+
+def _is_dask(backend: object) -> bool:
+    return type(backend).__name__ == "DaskDistributedBackend"  # By name: Dask may not be installed.
+
+
+def _is_inside_cluster(backend: object) -> bool:
+    if not _is_dask(backend):
+        return False
+    from cascade_core.cluster import is_on_worker
+
+    return is_on_worker()

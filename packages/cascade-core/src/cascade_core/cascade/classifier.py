@@ -17,6 +17,7 @@ from cascade_core.cascade.seams import Wiring
 from cascade_core.checks import check_weights, require, require_array
 from cascade_core.decision import DecisionRule, check_decision, fit_rule
 from cascade_core.labels import encode_labels, match_labels, weigh_classes
+from cascade_core.partitions import over_partitions
 from cascade_core.table_encoder import fit_table
 from cascade_core.trees.targets import Targets
 
@@ -84,6 +85,7 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):  # type: ignore[misc]
         self.held_out_score_ = scorer.of_classes(proba, self.rules_[-1], classes, labels, weights)
         return self
 
+    @over_partitions
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's class probabilities, in the order of `classes_`.
 
@@ -91,6 +93,7 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):  # type: ignore[misc]
         """
         return self._answer(X)
 
+    @over_partitions
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each row's class, chosen by the decision rule."""
         proba = self._answer(X)

@@ -14,6 +14,7 @@ from cascade_core.cascade.scoring import Scorer
 from cascade_core.cascade.seams import Wiring
 from cascade_core.checks import check_weights, require_array
 from cascade_core.labels import read_numbers
+from cascade_core.partitions import over_partitions
 from cascade_core.table_encoder import fit_table
 from cascade_core.target_scale import TargetScale
 from cascade_core.trees.targets import Targets
@@ -62,6 +63,7 @@ class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):  # ty
         self.held_out_score_ = scorer.of_numbers(self.held_out_prediction_, numbers, weights)
         return self
 
+    @over_partitions
     def predict(self, X: Any) -> Floats:
         """Return each row's predicted target."""
         outputs = self._answer(X)
