@@ -1,11 +1,11 @@
 """What each column of a file becomes, in training and in prediction."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import polars as pl
 import pytest
 
-from cascade_core import Column
+from cascade_core import Column, TableEncoder
 from df_models.data_files import source
 from df_models.data_files.datasets import read_batches, read_test_set, read_training_set
 from df_models.data_files.options import ReadOptions, Roles
@@ -36,6 +36,8 @@ def training_set(path, options=DEFAULTS, **roles):
         (["None", "-", "mild"], ["None", "-", "mild"]),
         (["may", "mon", "1st"], ["may", "mon", "1st"]),
         (["1.2.10", "1.3.11", "10-12-14"], ["1.2.10", "1.3.11", "10-12-14"]),
+        (["02134", "90210", ""], ["02134", "90210", None]),
+        (["05", "7", "120"], [5, 7, 120]),
         (["", "NA", ""], [None, None, None]),
     ],
 )
@@ -55,7 +57,27 @@ def test_stray_cells_never_turn_numbers_into_text(csv, n_strays):
     with pytest.raises(ValueError, match=r"--missing '<5'.*--text 'a'"):
         training_set(path)
     assert training_set(path, ReadOptions(missing=["<5"])).X["a"].null_count() == n_strays
-    assert training_set(path, text=["a"]).X["a"].dtype == pl.String
+    assert training_set(path, text=["a"]).X["a"].dtype == pl.Categorical
+
+
+def test_the_model_takes_each_column_as_it_was_read(csv):
+    floors = [*range(1, 7), "top", "top"] * 4
+    X = training_set(csv(floor=floors, code=range(32), y="xy" * 16), text=["code"]).X
+    assert [column.kind for column in TableEncoder().fit(X).columns_] == ["category"] * 2
+
+
+def test_parquet_declares_categories_and_durations_and_may_hold_lists(tmp_path):
+    path = tmp_path / "table.parquet"
+    grade = pl.Series(["1", "?"], dtype=pl.Categorical)
+    stay = [timedelta(minutes=1), None]
+    pl.DataFrame({"grade": grade, "stay": stay, "tags": [[1], []], "y": [1.0, 2.0]}).write_parquet(
+        path
+    )
+    with pytest.raises(ValueError, match=r"'tags' holds List.*--ignore"):
+        training_set(path)
+    data = training_set(path, ignore=["tags"])
+    assert data.X.rows() == [("1", 60), (None, None)]
+    assert data.y.tolist() == ["1", "2"]
 
 
 def test_row_numbers_are_left_out_but_other_distinct_numbers_stay(csv, caplog):
@@ -123,7 +145,7 @@ def test_prediction_reads_each_column_as_in_training(csv):
         (None, "NA", None, False),
         (None, " x", datetime(2024, 1, 2), None),
     ]
-    assert X.dtypes == [pl.Float64, pl.String, pl.Datetime("us"), pl.Boolean]
+    assert X.dtypes == [pl.Float64, pl.Categorical, pl.Datetime("us"), pl.Boolean]
     assert ids.to_list() == ["01", "NA", "03"]
 
 

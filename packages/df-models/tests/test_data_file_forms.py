@@ -122,7 +122,6 @@ def test_parquet_keeps_its_types_and_its_path_is_no_pattern(tmp_path):
         pl.col("dose (mg/dL)").fill_null(float("nan")),
         pl.col("count").cast(pl.Int32),
         pl.col("seen").cast(pl.Date),
-        pl.col("town").cast(pl.Categorical),
         pl.Series("class", LABELS),
         pl.Series("__index_level_0__", [5, 6, 7]),
     )

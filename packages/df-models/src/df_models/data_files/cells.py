@@ -27,23 +27,16 @@ class Cells:
     @classmethod
     def of(cls, source: Source, batch: Batch, position: int, missing: Iterable[str]) -> Self:
         """Take a column; empty cells, and those that the user calls `missing`, become null."""
-        cells = cls(source.path, source.names[position], batch.columns[position], batch.lines)
-        if cells.values.dtype.is_nested():
+        name, values = source.names[position], batch.columns[position]
+        if values.dtype.is_nested():
             raise ValueError(
-                f"{source.path}: column {cells.name!r} holds {cells.values.dtype}, not single "
-                "values. Leave it out with --ignore."
+                f"{source.path}: column {name!r} holds {values.dtype}, not single values. "
+                "Leave it out with --ignore."
             )
-        if cells.values.dtype.is_float():
-            cells = replace(cells, values=cells.values.fill_nan(None))
-        elif cells.values.dtype in (pl.String, pl.Categorical, pl.Enum):
-            text = cells.values.cast(pl.String).str.strip_chars().str.normalize("NFC")
-            return replace(cells, values=text).without(["", *missing])
-        return cells.without(missing)
+        return cls(source.path, name, _tidied(values), batch.lines).without(missing)
 
     def text(self) -> pl.Series:
         """Spell the values as a CSV file would."""
-        if self.values.dtype == pl.Duration:
-            return self.values.dt.to_string()
         text = self.values.cast(pl.String)
         return text.str.strip_suffix(".0") if self.values.dtype.is_float() else text
 
@@ -68,3 +61,13 @@ class Cells:
             + problem.replace("{cell}", cell)
             + others
         )
+
+
+def _tidied(values: pl.Series) -> pl.Series:
+    if values.dtype == pl.String:
+        return values.str.strip_chars().str.normalize("NFC").replace("", None)
+    if values.dtype in (pl.Categorical, pl.Enum):
+        return _tidied(values.cast(pl.String)).cast(pl.Categorical)
+    if values.dtype == pl.Duration:
+        return values.dt.total_microseconds() / 1e6
+    return values.fill_nan(None) if values.dtype.is_float() else values

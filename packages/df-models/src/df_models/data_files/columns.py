@@ -58,7 +58,9 @@ class ColumnReader:
             return self._dates(column.cells)
         if column.kind == "boolean":
             return _booleans(column.cells)
-        return _categories(column.cells, column.categories)
+        text = _categories(column.cells, column.categories)
+        # The dtype keeps the model's encoder from looking for numbers or an identifier in it.
+        return text.cast(pl.Categorical) if column.kind == "category" else text
 
     def _scan_numbers(self, cells: Cells) -> tuple[Cells, pl.Series, Readings]:
         """Convert plain numbers in bulk, and collect the readings of the other cells."""

@@ -48,7 +48,7 @@ def read_training_set(
 
     targets = [table.cells(name) for name in roles.target]
     if not regression and source.position(roles.target[0]) not in as_text:
-        refuse_quantity(targets[0])
+        refuse_quantity(_single(targets))
     features = [
         Wanted(cells, "category" if position in as_text else infer_kind(cells))
         for position, cells in table.features(excluding=reserved)
@@ -58,7 +58,7 @@ def read_training_set(
     if not X.width:
         raise ValueError(f"{path} has no column to learn from beside the target.")
 
-    y = table.numbers(targets) if regression else [read_labels(targets[0])]
+    y = table.numbers(targets) if regression else [read_labels(_single(targets))]
     keep = _rows_with_target(path, y)
     return Dataset(
         X.filter(keep),
@@ -81,7 +81,7 @@ def read_test_set(
     X = table.frame([Wanted(table.cells(c.name), c.kind, c.categories) for c in columns])
     X.columns = [column.name for column in columns]
     targets = [table.cells(name) for name in target]
-    y = table.numbers(targets) if classes is None else [as_classes(targets[0], classes)]
+    y = table.numbers(targets) if classes is None else [as_classes(_single(targets), classes)]
     keep = _rows_with_target(path, y)
     return Dataset(X.filter(keep), _target_array(y, keep))
 
@@ -147,6 +147,12 @@ class _WholeTable:
         cells = self.cells(name)
         cells.refuse(keep & cells.values.is_null(), "the row has no group.")
         return cells.text().filter(keep).rank("dense").to_numpy()
+
+
+def _single(targets: list[Cells]) -> Cells:
+    if len(targets) > 1:
+        raise ValueError("A classifier takes one --target.")
+    return targets[0]
 
 
 def _is_row_id(path: Path, column: pl.Series) -> bool:

@@ -11,13 +11,14 @@ from df_models.data_files.spellings import date_readings, number_readings
 
 log = logging.getLogger(__name__)
 
-# Codes such as 2, 4 and "more" are few, and their words are about as common as their numbers.
+# Words among numbers are strays if they are few of the cells, or few of many distinct values.
+STRAY_SHARE_OF_CELLS = 0.1
+STRAY_SHARE_OF_VALUES = 0.2
 MOST_CODES = 20
-LEAST_SHARE_OF_WORDS = 0.05
 
 
 def infer_kind(cells: Cells) -> str:
-    """Return "number", "date", "boolean" or "category".
+    """Return "number", "date", "boolean", "category", or "text" if it may be an identifier.
 
     A column of numbers or dates with stray cells keeps its kind, so that reading it names them.
     """
@@ -28,20 +29,30 @@ def infer_kind(cells: Cells) -> str:
     present = cells.without(NO_VALUE).values.drop_nulls()
     not_plain = present.filter(present.cast(pl.Float64, strict=False).is_null())
     if not_plain.is_empty():
-        return "number"
+        return "text" if _are_padded_codes(present) else "number"
     if present.str.to_lowercase().is_in(["true", "false"]).all():
         return "boolean"
-    words = _unreadable(not_plain, number_readings)
-    if _are_strays(words, present):
-        return "number"
-    if _are_strays(_unreadable(present, date_readings), present):
-        return "date"
-    if 2 * len(words) < len(present):
-        log.warning(
-            f"{cells.path}: column {cells.name!r} is read as text, since it has "
-            f"{listed(words.unique(maintain_order=True).to_list())} among its numbers."
-        )
-    return "category"
+    for kind, doubtful, readings in [
+        ("number", not_plain, number_readings),
+        ("date", present, date_readings),
+    ]:
+        words = _unreadable(doubtful, readings)
+        if _are_strays(words, present):
+            return kind
+        if 2 * len(words) <= len(present) or _are_few_values(words, present):
+            log.warning(
+                f"{cells.path}: column {cells.name!r} is read as text, since it has "
+                f"{listed(words.unique(maintain_order=True).to_list())} among its {kind}s."
+            )
+            return "category" if _are_few_values(words, present) else "text"
+    return "text"
+
+
+def _are_padded_codes(present: pl.Series) -> bool:
+    """Tell postcodes such as 02134 and 90210 from quantities, which nobody pads."""
+    if not present.str.contains(r"^0\d+$").any():
+        return False
+    return present.str.len_bytes().n_unique() == 1 and present.str.contains(r"^\d+$").all()
 
 
 def _unreadable(text: pl.Series, readings: Callable[[str], dict[str, float]]) -> pl.Series:
@@ -49,7 +60,10 @@ def _unreadable(text: pl.Series, readings: Callable[[str], dict[str, float]]) ->
 
 
 def _are_strays(words: pl.Series, present: pl.Series) -> bool:
-    if 2 * len(words) > len(present):
-        return False
-    are_rare = len(words) <= max(1, LEAST_SHARE_OF_WORDS * len(present))
-    return are_rare or present.n_unique() - words.n_unique() > MOST_CODES
+    if len(words) <= max(1, STRAY_SHARE_OF_CELLS * len(present)):
+        return len(words) < len(present)
+    return present.n_unique() > MOST_CODES and _are_few_values(words, present)
+
+
+def _are_few_values(words: pl.Series, present: pl.Series) -> bool:
+    return words.n_unique() <= STRAY_SHARE_OF_VALUES * present.n_unique()

@@ -6,7 +6,7 @@ import logging
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 DELIMITERS = [",", ";", "\t", "|"]
 SAMPLE_LINES = 50
+SAMPLE_CHARACTERS = 100_000
 
 
 class Row(NamedTuple):
@@ -34,8 +35,8 @@ def delimited_rows(path: Path, options: ReadOptions) -> Iterator[tuple[Iterator[
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding=options.encoding) as file:
-            sample = list(islice(file, SAMPLE_LINES))
-            delimiter = options.delimiter or _detected_delimiter(path, "".join(sample))
+            sample = file.readlines(SAMPLE_CHARACTERS)
+            delimiter = options.delimiter or _detected_delimiter(path, sample)
             yield _split(path, chain(sample, file), delimiter), delimiter
     except UnicodeDecodeError as error:
         raise ValueError(
@@ -46,8 +47,8 @@ def delimited_rows(path: Path, options: ReadOptions) -> Iterator[tuple[Iterator[
         raise ValueError(f"{path} is not a whole gzip file: {error}.") from error
 
 
-def _detected_delimiter(path: Path, sample: str) -> str:
-    dialect = Detector().detect(sample, delimiters=DELIMITERS)
+def _detected_delimiter(path: Path, sample: list[str]) -> str:
+    dialect = Detector().detect("".join(sample[:SAMPLE_LINES]), delimiters=DELIMITERS)
     if dialect is None:
         raise ValueError(f"Cannot tell what separates the columns of {path}. Pass --delimiter.")
     # A single column has no delimiter; a tab leaves its decimal commas alone.

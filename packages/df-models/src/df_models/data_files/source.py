@@ -2,9 +2,11 @@
 
 import logging
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -39,8 +41,8 @@ class Source:
 
     def position(self, name: str) -> int:
         """Find a column by its name: as it is spelt, or else in any letter case."""
-        found = [i for i, own in enumerate(self.names) if own == tidy(name)]
-        found = found or [i for i, own in enumerate(self.names) if _key(own) == _key(name)]
+        alike = self._positions_by_key.get(_key(name), [])
+        found = [position for position in alike if self.names[position] == tidy(name)] or alike
         if not found:
             raise ValueError(
                 f"{self.path} has no column {name!r}. Its columns are {listed(self.names)}."
@@ -48,6 +50,13 @@ class Source:
         if len(found) > 1:
             raise ValueError(f"{self.path} has {len(found)} columns named {name!r}. Rename one.")
         return found[0]
+
+    @cached_property
+    def _positions_by_key(self) -> dict[str, list[int]]:
+        positions = defaultdict(list)
+        for position, name in enumerate(self.names):
+            positions[_key(name)].append(position)
+        return positions
 
     def whole(self) -> Batch:
         """Read all the rows as one batch."""

@@ -1,0 +1,8 @@
+"""`python -m df_models` is the `dforest` command."""
+
+import sys
+
+from df_models.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())
