@@ -100,7 +100,7 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def _learn(self, X: Any) -> Table:
         """Fit, and return the encoded table, so that each column is read only once."""
         for name in ("columns_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if isinstance(X, Table):
             self.columns_ = tuple(replace(c, position=at) for at, c in enumerate(X.columns))
             self.dropped_, self.n_features_in_ = (), len(X.columns)

@@ -40,7 +40,7 @@ def kind_of(value_type: type) -> Kind:
 
 def is_readable(value_type: type) -> bool:
     """Tell whether cells of this type are single values, which can at least be categories."""
-    refused = complex | np.complexfloating | tuple | frozenset
+    refused = (complex, np.complexfloating, tuple, frozenset)
     return issubclass(value_type, Hashable) and not issubclass(value_type, refused)
 
 
