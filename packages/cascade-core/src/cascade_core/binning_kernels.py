@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from cascade_core.instructions import pick
 from cascade_core.jit import kernel, subkernel
 
 MISSING = 0
@@ -105,6 +106,6 @@ def _count_below(edges: Floats, value: float) -> int:
     first, length = 0, len(edges)
     while length > 1:
         half = length >> 1
-        first += half & -np.int64(edges[np.uint64(first + half - 1)] < value)  # type: ignore[assignment]
+        first = pick(edges[np.uint64(first + half - 1)] < value, first + half, first)
         length -= half
     return first + int(edges[np.uint64(first)] < value)

@@ -24,7 +24,9 @@ def check_number(
     is_number = isinstance(value, Integral if integer else Real) and not isinstance(value, bool)
     lowest, highest = -np.inf if low is None else low, np.inf if high is None else high
     if not (is_number and lowest <= value <= highest):
-        limits = [f"at {end} {at}" for end, at in [("least", low), ("most", high)] if at is not None]
+        limits = [
+            f"at {end} {at}" for end, at in [("least", low), ("most", high)] if at is not None
+        ]
         wanted = ", ".join(["an integer" if integer else "a number", *limits])
         raise ValueError(f"{name} must be {wanted}{', or None' * optional}; got {value!r}.")
 

@@ -12,7 +12,7 @@ Floats = NDArray[np.float64]
 
 _F1_ROUNDS = 12
 _F1_DAMPING = 0.5
-_F1_PRIOR_ROWS = 5.0
+_F1_PRIOR_ROWS = 2.0
 """A class's F1 is pulled to the mean F1 as if by this many rows: tiny classes' figures are noise."""
 
 

@@ -62,7 +62,9 @@ class DecisionRuleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             return 0.0
 
         y, cv = self.classes_[labels], PredefinedSplit(folds)
-        cross_validate(self.estimator, X, y, cv=cv, scoring=keep_proba, n_jobs=1, error_score="raise")
+        cross_validate(
+            self.estimator, X, y, cv=cv, scoring=keep_proba, n_jobs=1, error_score="raise"
+        )
         return proba
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     )
     from df_models.models.mdgp import MDGPForestClassifier
     from df_models.models.mdgp_constructor import MDGPConstructor
+    from df_models.models.ridge import RidgeConstructor
     from df_models.report import write_report
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "MDGPConstructor",
     "MDGPForestClassifier",
     "ModelFileError",
+    "RidgeConstructor",
     "compare",
     "load",
     "save",
@@ -39,6 +41,7 @@ _MODULES = {
     "MDGPConstructor": "models.mdgp_constructor",
     "MDGPForestClassifier": "models.mdgp",
     "ModelFileError": "model_file",
+    "RidgeConstructor": "models.ridge",
     "compare": "comparison",
     "load": "model_file",
     "save": "model_file",

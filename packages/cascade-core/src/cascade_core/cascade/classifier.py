@@ -104,7 +104,9 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):  # type: ignore[misc]
         check_is_fitted(self)
         proba = np.asarray(proba, np.float64)
         if proba.ndim != 2 or proba.shape[1] != len(self.classes_):
-            raise ValueError(f"proba needs {len(self.classes_)} columns; its shape is {proba.shape}.")
+            raise ValueError(
+                f"proba needs {len(self.classes_)} columns; its shape is {proba.shape}."
+            )
         return np.asarray(self.classes_[self.rules_[-1].choose(proba)])
 
     def staged_predict_proba(self, X: Any) -> Iterator[Floats]:
@@ -159,6 +161,9 @@ class CascadeClassifier(BaseCascadeClassifier):
     group_repeats : bool
         Hold identical rows out together, and remember their labels outside the trees. Without it,
         such rows make held-out scores too good from layer 2 on.
+    blend_layers : bool
+        Mix each layer's answer with that of the layer before, in the proportion that has the least
+        held-out squared error.
     scoring : str or scorer
         Any scikit-learn scorer. It decides when to stop.
     max_layers, patience : int

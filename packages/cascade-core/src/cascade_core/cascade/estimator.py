@@ -36,6 +36,7 @@ class BaseCascade(TreeEstimator):
     final_estimator: Any = None
     cv: Any = None
     group_repeats: bool = True
+    blend_layers: bool = True
     max_layers: int = 20
     patience: int = 2
     max_time: float | None = None
@@ -85,9 +86,12 @@ class BaseCascade(TreeEstimator):
         check_number("patience", self.patience, low=1, integer=True)
         check_number("max_time", self.max_time, low=0, optional=True)
         check_choice("group_repeats", self.group_repeats, (False, True))
+        check_choice("blend_layers", self.blend_layers, (False, True))
         ForestSettings.of(self, kind="random")
         if not isinstance(self.learners, list | tuple) or not self.learners:
-            raise ValueError(f"learners must be a list with a learner in it; got {self.learners!r}.")
+            raise ValueError(
+                f"learners must be a list with a learner in it; got {self.learners!r}."
+            )
         final = self.final_estimator
         return Recipe(
             learners=tuple(self._read_learner("learners", each, method) for each in self.learners),
@@ -95,6 +99,7 @@ class BaseCascade(TreeEstimator):
                 None if final is None else self._read_learner("final_estimator", final, method)
             ),
             wiring=self.wiring(),
+            blend_layers=self.blend_layers,
             max_layers=self.max_layers,
             patience=self.patience,
             deadline=math.inf if self.max_time is None else time.monotonic() + self.max_time,
@@ -105,7 +110,9 @@ class BaseCascade(TreeEstimator):
             check_choice(f"A forest's kind in {parameter}", learner, KINDS)
             return ForestSettings.of(self, kind=learner)
         if not (hasattr(learner, "fit") and hasattr(learner, method)):
-            raise ValueError(f"{parameter} needs estimators with fit and {method}; got {learner!r}.")
+            raise ValueError(
+                f"{parameter} needs estimators with fit and {method}; got {learner!r}."
+            )
         is_our_forest = isinstance(learner, BinnedForest)
         if is_our_forest and getattr(learner, "class_weight", None) is None:
             return ForestSettings.of(learner)
@@ -142,7 +149,16 @@ class BaseCascade(TreeEstimator):
             )
             blocks = BlockMaker(table, bins, codes, recipe.wiring.constructors)
             stage, self.history_ = Growth(
-                recipe, blocks, targets, classes, repeats, hold_out, judge, rng, self.n_jobs, monitor
+                recipe,
+                blocks,
+                targets,
+                classes,
+                repeats,
+                hold_out,
+                judge,
+                rng,
+                self.n_jobs,
+                monitor,
             ).run()
         self.cascade_, self.held_out_exit_layer_ = stage.cascade, stage.exits
         return stage

@@ -95,9 +95,9 @@ def _fit_fold(
 
 def _fit(estimator: Any, values: Matrix, y: NDArray[Any], weights: Floats) -> Any:
     # Imported here, as few fits need them and they are slow to load.
-    from sklearn.impute import SimpleImputer  # noqa: PLC0415
-    from sklearn.pipeline import Pipeline  # noqa: PLC0415
-    from sklearn.utils.validation import has_fit_parameter  # noqa: PLC0415
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import Pipeline
+    from sklearn.utils.validation import has_fit_parameter
 
     steps = [("learner", estimator)]
     if not get_tags(estimator).input_tags.allow_nan:

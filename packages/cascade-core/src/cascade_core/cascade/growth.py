@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from cascade_core.cascade.blocks import ORIGINAL, BlockMaker
 from cascade_core.cascade.history import LayerRecord
-from cascade_core.cascade.layer import Layer, Vectors, fit_layer, mean_vector, side_by_side
+from cascade_core.cascade.layer import Evidence, Layer, Vectors, fit_layer, side_by_side
 from cascade_core.cascade.model import Cascade
 from cascade_core.cascade.repeats import Repeats
 from cascade_core.cascade.screening import Survivors, fit_gate, scale_trees
@@ -31,6 +31,7 @@ class Recipe:
     """`ForestSettings`, or any scikit-learn estimators."""
     final_estimator: Any
     wiring: Wiring
+    blend_layers: bool
     max_layers: int
     patience: int
     deadline: float
@@ -44,10 +45,15 @@ class Stage(NamedTuple):
     """Every training row's held-out prediction, from the layer where it left."""
     exits: NDArray[np.int32]
     survivors: Survivors
-    """The rows that the last layer trained on."""
+    """The rows that the last layer trained on. `vectors` and `prediction` are its own for them."""
     vectors: Vectors
     prediction: Floats
-    """The last layer's own held-out prediction for the rows that it trained on."""
+
+    def with_gate(self, gate: float) -> "Stage":
+        """Return the stage with another gate after its last layer."""
+        *earlier, last = self.cascade.layers
+        layers = (*earlier, replace(last, gate=gate))
+        return self._replace(cascade=replace(self.cascade, layers=layers))
 
 
 @dataclass(eq=False)
@@ -71,58 +77,46 @@ class Growth:
         stage, record = self._grow(None, Survivors.everyone(len(self.targets.labels)))
         best, best_record, history = stage, record, [record]
         self.monitor.deadline = self.recipe.deadline  # Not sooner: a model needs one layer.
-        try:
-            while record.layer < min(
-                self.recipe.max_layers, best_record.layer + self.recipe.patience
-            ):
-                survivors = stage.survivors.after(stage.prediction, record.gate, self._learnt, self.rng)
-                if survivors is None:
-                    break
+        while record.layer < min(self.recipe.max_layers, best_record.layer + self.recipe.patience):
+            survivors = stage.survivors.after(
+                stage.prediction, record.gate, self.repeats.learnt, self.rng
+            )
+            if survivors is None:
+                break
+            try:
                 stage, record = self._grow(stage, survivors)
-                history.append(record)
-                if record.score > best_record.score:
-                    best, best_record = stage, record
-        except OutOfTimeError:
-            self.monitor.say("The time budget is spent: keeping the best cascade so far.")
+            except OutOfTimeError:
+                self.monitor.say("The time budget is spent: keeping the best cascade so far.")
+                break
+            history.append(record)
+            if record.score > best_record.score:
+                best, best_record = stage, record
         self.monitor.deadline = math.inf
+        best = best.with_gate(math.inf)
         history = [replace(each, kept=each.layer <= best_record.layer) for each in history]
         if self.recipe.final_estimator is not None:
-            best, record = self._grow(_without_gate(best), best.survivors, is_final=True)
+            best, record = self._grow(best, best.survivors, is_final=True)
             history.append(replace(record, kept=True))
-        return _without_gate(best), history
-
-    @property
-    def _learnt(self) -> Targets:
-        return self.repeats.learnt
+        return best, history
 
     def _grow(
         self, previous: Stage | None, survivors: Survivors, *, is_final: bool = False
     ) -> tuple[Stage, LayerRecord]:
-        """Fit the layer after `previous` on the survivors, set its gate, and score the cascade."""
+        """Add the layer after `previous`, set its gate, and score the cascade."""
         started = time.perf_counter()
-        data = self._describe(previous, survivors.rows)
-        if is_final and previous is not None:
-            learners, blocks = (self.recipe.final_estimator,), previous.cascade.layers[-1].blocks
-        else:
-            blocks = self.blocks.choose(data, survivors.rows)
-            growth = self.recipe.wiring.max_tree_growth
-            learners = scale_trees(self.recipe.learners, data, len(self.targets.labels), growth)
-        inputs = [self.blocks.columns(block, survivors.rows) for block in blocks]
-        layer, vectors = fit_layer(learners, blocks, inputs, data)
-        layer, prediction = self._answer(layer, vectors, survivors.rows)
-
+        stage = self._add_layer(previous, survivors, is_final)
         reached = survivors.rows[survivors.waiting]
         confidence = correct = gate = None
         if not self.targets.is_regression:
-            confidence = prediction[survivors.waiting].max(axis=1)
-            correct = prediction[survivors.waiting].argmax(axis=1) == self.targets.labels[reached]
+            confidence = stage.answers[reached].max(axis=1)
+            correct = stage.answers[reached].argmax(axis=1) == self.targets.labels[reached]
             if self.recipe.wiring.screen is not None and not is_final:
                 weights = self.targets.weights[reached]
                 gate = fit_gate(self.recipe.wiring.screen, confidence, correct, weights)
-                layer = replace(layer, gate=gate)
-        stage = self._extend(previous, layer, survivors, vectors, prediction)
+                stage = stage.with_gate(gate)
+        layer = stage.cascade.layers[-1]
         record = LayerRecord(
-            layer=data.layer,
+            layer=len(stage.cascade.layers),
             rows=len(reached),
             columns=layer.importances.shape[1],
             trees=sum(forest.n_trees for forest in layer.forests),
@@ -135,17 +129,39 @@ class Growth:
         self.monitor.say(str(record))
         return stage, record
 
+    def _add_layer(self, previous: Stage | None, survivors: Survivors, is_final: bool) -> Stage:
+        rows = survivors.rows
+        data = self._describe(previous, rows)
+        if is_final and previous is not None:
+            learners, blocks = (self.recipe.final_estimator,), previous.cascade.layers[-1].blocks
+        else:
+            growth = self.recipe.wiring.max_tree_growth
+            learners = scale_trees(self.recipe.learners, data, len(self.targets.labels), growth)
+            blocks = self.blocks.choose(data, rows)
+        inputs = [self.blocks.columns(block, rows) for block in blocks]
+        layer, vectors = fit_layer(learners, blocks, inputs, data)
+        copies = self.repeats.held_out_copies
+        evidence = Evidence(
+            vectors,
+            copies=None if copies is None else copies.take(rows),
+            earlier=data.prediction if self.recipe.blend_layers and not is_final else None,
+            is_regression=self.targets.is_regression,
+        )
+        layer = layer.calibrate(evidence, self.targets.take(rows))
+        return self._extend(previous, layer, survivors, vectors, layer.answer(evidence))
+
     def _describe(self, previous: Stage | None, rows: NDArray[np.intp]) -> LayerData:
         layer, enhanced, prediction = 1, None, None
         if previous is not None:
             places = previous.survivors.rows.searchsorted(rows)
             layer = len(previous.cascade.layers) + 1
-            enhanced, prediction = side_by_side(previous.vectors[places]), previous.prediction[places]
+            enhanced = side_by_side(previous.vectors[places])
+            prediction = previous.prediction[places]
         self.monitor.layer = layer
         return LayerData(
             layer=layer,
             table=self.blocks.table(ORIGINAL, rows),
-            targets=self._learnt.take(rows),
+            targets=self.repeats.learnt.take(rows),
             classes=self.classes,
             hold_out=self.hold_out.take(rows),
             enhanced=enhanced,
@@ -155,15 +171,6 @@ class Growth:
             monitor=self.monitor,
         )
 
-    def _answer(self, layer: Layer, vectors: Vectors, rows: NDArray[np.intp]) -> tuple[Layer, Floats]:
-        """Settle how far the layer trusts repeated rows. Return it with its held-out prediction."""
-        copies = self.repeats.held_out_copies
-        if copies is not None:
-            copies = copies.take(rows)
-            strength = copies.fit_strength(mean_vector(vectors), self.targets.take(rows))
-            layer = replace(layer, strength=strength)
-        return layer, layer.answer(vectors, copies, self.targets.is_regression)
-
     def _extend(
         self,
         previous: Stage | None,
@@ -172,19 +179,12 @@ class Growth:
         vectors: Vectors,
         prediction: Floats,
     ) -> Stage:
-        if previous is None:
-            layers, answers, exits = (layer,), prediction, np.ones(len(prediction), np.int32)
-        else:
-            layers = (*previous.cascade.layers, layer)  # type: ignore[assignment]
+        layers = (layer,) if previous is None else (*previous.cascade.layers, layer)
+        answers, exits = prediction, np.ones(len(prediction), np.int32)
+        if previous is not None:
             answers, exits = previous.answers.copy(), previous.exits.copy()
             reached = survivors.rows[survivors.waiting]
             answers[reached], exits[reached] = prediction[survivors.waiting], len(layers)
         blocks = self.blocks.blocks[: 1 + max(max(each.blocks) for each in layers)]
         cascade = Cascade(tuple(blocks), layers, self.repeats.memory, self.targets.is_regression)
         return Stage(cascade, answers, exits, survivors, vectors, prediction)
-
-
-def _without_gate(stage: Stage) -> Stage:
-    *earlier, last = stage.cascade.layers
-    layers = (*earlier, replace(last, gate=math.inf))
-    return stage._replace(cascade=replace(stage.cascade, layers=layers))

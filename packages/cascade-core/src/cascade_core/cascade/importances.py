@@ -14,7 +14,7 @@ def trace_importances(cascade: Cascade, exits: NDArray[np.int32]) -> Floats:
     """Return each original column's share. A layer counts by the rows that it answers for."""
     n_answered = np.bincount(exits - 1, minlength=len(cascade.layers))
     total = np.zeros(cascade.blocks[0].bins.n_columns)
-    earlier = None
+    earlier, of_answer = None, total.copy()
     for layer, weight in zip(cascade.layers, n_answered, strict=True):
         by_block, of_enhanced = split_importances(cascade, layer)
         traced = sum(_to_original(cascade, block, shares) for block, shares in by_block.items())
@@ -22,7 +22,8 @@ def trace_importances(cascade: Cascade, exits: NDArray[np.int32]) -> Floats:
             of_earlier = of_enhanced.reshape(len(of_enhanced), len(earlier), -1).sum(axis=2)
             traced = traced + of_earlier @ earlier
         earlier = as_shares(np.asarray(traced))
-        total += weight * earlier.mean(axis=0)
+        of_answer = layer.carry * of_answer + (1 - layer.carry) * earlier.mean(axis=0)
+        total += weight * of_answer
     return as_shares(total)
 
 

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,21 @@ from cascade_core.cascade.seams import LayerData
 from cascade_core.trees.fitting import as_shares, grow_forests, predict_held_out
 from cascade_core.trees.forest import Forest
 from cascade_core.trees.settings import ForestSettings
+from cascade_core.trees.targets import Targets
 
 Vectors = NDArray[np.float32]
 """Each learner's output, of shape (rows, learners, outputs)."""
+Floats = NDArray[np.float64]
+
+
+class Evidence(NamedTuple):
+    """What a layer's answer for some rows is made of."""
+
+    vectors: Vectors
+    copies: Copies | None
+    earlier: Floats | None
+    """The answer of the layer before, if it is to be blended in."""
+    is_regression: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +44,13 @@ class Layer:
     foreign: tuple[ForeignLearner, ...]
     strength: float = 1.0
     """How many remembered copies of a row the layer's own answer is worth."""
+    carry: float = 0.0
+    """The share of the layer before in this layer's answer."""
     gate: float = math.inf
     """Rows at least this confident leave after the layer."""
 
     @property
-    def importances(self) -> NDArray[np.float64]:
+    def importances(self) -> Floats:
         """Of shape (learners, input columns)."""
         learners: tuple[Forest | ForeignLearner, ...] = self.forests + self.foreign
         return np.array([learner.importances for learner in learners])
@@ -53,14 +67,28 @@ class Layer:
             vectors += [learner.predict(values) for learner in self.foreign]
         return _stack(vectors)
 
-    def answer(
-        self, vectors: Vectors, copies: Copies | None, is_regression: bool
-    ) -> NDArray[np.float64]:
-        """Return the layer's prediction: its learners' mean, moved towards the rows' copies."""
-        answers = mean_vector(vectors)
-        if copies is not None:
-            answers = copies.blend(answers, self.strength)
-        return answers if is_regression else as_shares(np.maximum(answers, 0))
+    def answer(self, evidence: Evidence) -> Floats:
+        """Return the learners' mean, moved towards the rows' copies and the earlier answer."""
+        answers = _mean_vector(evidence.vectors)
+        if evidence.copies is not None:
+            answers = evidence.copies.blend(answers, self.strength)
+        if evidence.earlier is not None and self.carry > 0:
+            answers += self.carry * (evidence.earlier - answers)
+        return answers if evidence.is_regression else as_shares(np.maximum(answers, 0))
+
+    def calibrate(self, held_out: Evidence, targets: Targets) -> "Layer":
+        """Return the layer with the strength, then the carry, of least squared error."""
+        layer = self
+        if held_out.copies is not None:
+            strength = held_out.copies.fit_strength(_mean_vector(held_out.vectors), targets)
+            layer = replace(layer, strength=strength)
+        if held_out.earlier is not None:
+            own = layer.answer(held_out)
+            step = held_out.earlier - own
+            weighted = targets.weights[:, None] * step
+            gain, length = (weighted * (targets.vectors() - own)).sum(), (weighted * step).sum()
+            layer = replace(layer, carry=float(np.clip(gain / length, 0, 1)) if length else 0.0)
+        return layer
 
 
 def fit_layer(
@@ -90,12 +118,11 @@ def side_by_side(vectors: Vectors) -> NDArray[np.float32]:
     return vectors.reshape(len(vectors), -1)
 
 
-def mean_vector(vectors: Vectors) -> NDArray[np.float64]:
-    """Return the mean over the learners."""
+def _mean_vector(vectors: Vectors) -> Floats:
     return np.asarray(vectors.sum(axis=1, dtype=np.float64) / vectors.shape[1])
 
 
-def _stack(vectors: list[NDArray[np.float64]]) -> Vectors:
+def _stack(vectors: list[Floats]) -> Vectors:
     stacked = np.empty((len(vectors[0]), len(vectors), vectors[0].shape[1]), np.float32)
     for place, own in enumerate(vectors):
         stacked[:, place] = own

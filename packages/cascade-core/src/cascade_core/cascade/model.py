@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cascade_core.cascade.blocks import ORIGINAL, Block, Columns
-from cascade_core.cascade.layer import Layer, Vectors
+from cascade_core.cascade.layer import Evidence, Layer, Vectors
 from cascade_core.cascade.repeats import Memory
 from cascade_core.checks import require
 from cascade_core.parallel import map_row_blocks
@@ -52,7 +52,8 @@ class Cascade:
         n_enhanced = 0
         for layer in self.layers:
             require(layer.forests and not layer.foreign, "a layer has no forests")
-            require(0 < layer.strength < np.inf and layer.gate >= 0, "a layer's gate is not valid")
+            in_range = 0 < layer.strength < np.inf and 0 <= layer.carry <= 1 and layer.gate >= 0
+            require(in_range, "a layer's strength, carry or gate is out of range")
             known = layer.blocks and set(layer.blocks) <= set(range(len(self.blocks)))
             require(known and len(set(layer.blocks)) == len(layer.blocks), "a block is unknown")
             if layer.enhanced_bins is not None:
@@ -106,8 +107,9 @@ class Passage:
         self._vectors = layer.predict(inputs, self._vectors)
         memory = cascade.memory
         copies = None if memory is None else memory.recall(self._block(cascade, ORIGINAL).codes)
-        answers = layer.answer(self._vectors, copies, cascade.is_regression)
-        if self._depth == 1:
+        earlier = self.answers[self._rows] if self._depth > 1 else None
+        answers = layer.answer(Evidence(self._vectors, copies, earlier, cascade.is_regression))
+        if earlier is None:
             self.answers = answers
         else:
             self.answers[self._rows] = answers

@@ -64,7 +64,9 @@ class Memory:
         keys = hash_rows(codes)
         places = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
         found = self.keys[places] == keys
-        return Copies(self.copies.weights[places] * found, self.copies.sums[places] * found[:, None])
+        return Copies(
+            self.copies.weights[places] * found, self.copies.sums[places] * found[:, None]
+        )
 
     def check(self, n_outputs: int) -> None:
         """Raise ValueError unless the arrays agree."""

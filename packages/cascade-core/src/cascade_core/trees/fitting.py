@@ -142,7 +142,9 @@ def _grow_batch(sample: Sample, batch: _Batch) -> list[_Grown]:
         rest = Bags(seeds[first:], folds[first:])
         n_grown = grow_trees(sample, rest, batch.rules, work, buffer, gains[first:])
         part = slice(first, first + n_grown)
-        pieces.append(_Grown(_copy_out(buffer, n_grown), Bags(seeds[part], folds[part]), gains[part]))
+        pieces.append(
+            _Grown(_copy_out(buffer, n_grown), Bags(seeds[part], folds[part]), gains[part])
+        )
         first += n_grown
     return pieces
 

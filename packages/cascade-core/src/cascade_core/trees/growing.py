@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from cascade_core.jit import kernel, subkernel
 from cascade_core.trees.bagging import NO_FOLD, Bags, bootstrap_count
 from cascade_core.trees.nodes import CHILD, DETAIL, PURE_LEAF, THRESHOLD_BITS, VECTOR_LEAF, Trees
-from cascade_core.trees.splitting import NO_COLUMN, divide_rows, find_split, is_pure, load_node
 from cascade_core.trees.sample import Sample
+from cascade_core.trees.splitting import NO_COLUMN, divide_rows, find_split, is_pure, load_node
 from cascade_core.trees.workspace import Node, Rules, Workspace
 
 
@@ -36,9 +36,7 @@ def grow_trees(
                 break
             bags.seeds[tree] += np.uint64(1)
         work.random[0] = ~bags.seeds[tree]
-        n_nodes, n_leaves = _grow_tree(
-            sample, n_rows, rules, work, nodes, leaves, gains[tree]
-        )
+        n_nodes, n_leaves = _grow_tree(sample, n_rows, rules, work, nodes, leaves, gains[tree])
         trees.node_starts[tree + 1] = trees.node_starts[tree] + n_nodes
         trees.leaf_starts[tree + 1] = trees.leaf_starts[tree] + n_leaves
     return len(bags.seeds)
@@ -95,7 +93,9 @@ def _grow_tree(
                 gains[split.column] += split.gain
                 nodes[index, CHILD] = n_nodes
                 nodes[index, DETAIL] = split.column << THRESHOLD_BITS | split.threshold
-                cut = start + divide_rows(sample.codes[split.column], split.threshold, rows, work.spare_rows)
+                cut = start + divide_rows(
+                    sample.codes[split.column], split.threshold, rows, work.spare_rows
+                )
                 inherited = (depth + 1, split.n_constant)
                 _put(work.pending[n_pending], (n_nodes + 1, cut, stop, *inherited))
                 _put(work.pending[n_pending + 1], (n_nodes, start, cut, *inherited))

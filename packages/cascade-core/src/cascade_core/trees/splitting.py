@@ -73,6 +73,7 @@ def find_split(
     """
     columns = work.columns
     best_rank, best_score, best_column, best = -1.0, 0.0, NO_COLUMN, 0
+    perfect = node.weight / _TIE_MARGIN if len(work.amounts) == 1 else np.inf
     n_draws, next_place, undrawn_constants = 0, n_constant, n_constant
     while next_place < len(columns) and (n_draws < rules.max_features or best_column == NO_COLUMN):
         if n_draws >= rules.max_features:
@@ -84,6 +85,9 @@ def find_split(
             continue
         _swap(columns, next_place, next_place + pick - undrawn_constants)
         column = columns[next_place]
+        if best_score >= perfect and column >= rules.n_preferred:
+            next_place += 1
+            continue
         low, high = load_column(codes[column], rows, rules.min_samples_leaf, work)
         if low >= high:
             _swap(columns, next_place, n_constant)
@@ -96,6 +100,8 @@ def find_split(
             rank = score * _TIE_MARGIN if column < rules.n_preferred else score
             if rank > best_rank:
                 best_rank, best_score, best_column, best = rank, score, column, threshold
+            if rank >= perfect and (column < rules.n_preferred or rules.n_preferred == 0):
+                break
         next_place += 1
     return Split(best_column, best, max(0.0, best_score - _unsplit_score(node, work)), n_constant)
 

@@ -4,14 +4,11 @@ A split's score is the sum, over both sides, of (sum of squared slots) / weight.
 own such figure, that is the weighted fall in Gini impurity or in variance.
 """
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from cascade_core.binning_kernels import MISSING
+from cascade_core.instructions import lowest_bit, pick
 from cascade_core.jit import subkernel
 from cascade_core.trees.randomness import random_below
 from cascade_core.trees.workspace import Node, Workspace
@@ -70,46 +67,52 @@ def random_threshold(node: Node, low: int, high: int, work: Workspace) -> tuple[
             left_weight += left if k == 0 else 0
             left_squares += float(left) ** 2
             right_squares += float(work.totals[slot + k] - left) ** 2
-    return left_squares / left_weight + right_squares / (node.weight - left_weight), threshold
+    return _score(left_squares, right_squares, left_weight, node), threshold
 
 
 @subkernel
 def best_threshold(node: Node, low: int, high: int, work: Workspace) -> tuple[float, int]:
     """Try every allowed gap between the node's codes, and return the best score and threshold."""
-    _fill_histogram(node, work)
-    for slot in range(node.n_slots):
-        work.left[slot] = 0
-    best_score, best, score, previous, left_weight = -1.0, low, -1.0, 0, 0
-    for word in range(len(work.occupied)):
-        bits = work.occupied[word]
-        work.occupied[word] = 0
-        while bits:
-            code = word * 64 + _lowest_bit(bits)
-            bits &= bits - np.uint64(1)
-            if score > best_score:
-                best_score, best = score, (previous + code - 1) // 2
-            left_squares, right_squares, moved = _move_left(code, node, work)
-            left_weight += moved
-            score = left_squares / left_weight + right_squares / (node.weight - left_weight)
-            score, previous = score if low <= code < high else -1.0, code
-    return best_score, best
+    _mark_occupied(work.codes[: node.n_rows], work.occupied)
+    if node.n_slots == 2:  # Told that the number is constant, the compiler unrolls the loops on it.
+        return _scan(Node(node.n_rows, 2, node.n_weight_slots, node.weight), low, high, work)
+    return _scan(node, low, high, work)
 
 
 @subkernel
-def _fill_histogram(node: Node, work: Workspace) -> None:
-    first = second = third = fourth = np.uint64(0)
-    for i in range(node.n_rows):
-        word, bit = work.codes[i] >> 6, np.uint64(1) << np.uint64(work.codes[i] & 63)
-        first |= bit if word == 0 else np.uint64(0)
-        second |= bit if word == 1 else np.uint64(0)
-        third |= bit if word == 2 else np.uint64(0)
-        fourth |= bit if word == 3 else np.uint64(0)
-    work.occupied[0], work.occupied[1], work.occupied[2], work.occupied[3] = first, second, third, fourth
-    width = np.uint64(node.n_slots)
+def _mark_occupied(codes: NDArray[np.uint8], occupied: NDArray[np.uint64]) -> None:
+    nothing = first = second = third = fourth = np.uint64(0)  # In registers, the loop vectorises.
+    for i in range(len(codes)):
+        word, bit = codes[i] >> 6, np.uint64(1) << np.uint64(codes[i] & 63)
+        first |= pick(word == 0, bit, nothing)
+        second |= pick(word == 1, bit, nothing)
+        third |= pick(word == 2, bit, nothing)
+        fourth |= pick(word == 3, bit, nothing)
+    occupied[0], occupied[1], occupied[2], occupied[3] = first, second, third, fourth
+
+
+@subkernel
+def _scan(node: Node, low: int, high: int, work: Workspace) -> tuple[float, int]:
+    """Sum the rows by code, then move the codes to the left side one by one."""
     for k in range(len(work.amounts)):
         for i in range(node.n_rows):
-            cell = work.codes[i] * width + work.slots[i] + np.uint64(k)
+            cell = work.codes[i] * np.uint64(node.n_slots) + work.slots[i] + np.uint64(k)
             work.histogram[cell] += work.amounts[k, i]
+    for slot in range(node.n_slots):
+        work.left[slot] = 0
+    best_score, twice_best, score, previous, left_weight = -1.0, 0, -1.0, 0, 0
+    for word in range(len(work.occupied)):
+        bits = work.occupied[word]
+        while bits:
+            code = word * 64 + lowest_bit(bits)
+            bits &= bits - np.uint64(1)
+            twice_best = pick(score > best_score, previous + code - 1, twice_best)  # Mid-gap.
+            best_score = max(best_score, score)
+            left_squares, right_squares, moved = _move_left(code, node, work)
+            left_weight += moved
+            score = _score(left_squares, right_squares, left_weight, node)
+            score, previous = score if low <= code < high else -1.0, code
+    return best_score, twice_best >> 1
 
 
 @subkernel
@@ -128,11 +131,7 @@ def _move_left(code: int, node: Node, work: Workspace) -> tuple[float, float, in
     return left_squares, right_squares, moved
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _lowest_bit(typing_context: Any, bits: Any) -> Any:
-    """Count trailing zeros with the processor's own instruction."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
-
-    return types.int64(bits), generate
+@subkernel
+def _score(left_squares: float, right_squares: float, left_weight: int, node: Node) -> float:
+    left, right = float(left_weight), float(node.weight - left_weight)
+    return (left_squares * right + right_squares * left) / (left * right)  # One division, not two.

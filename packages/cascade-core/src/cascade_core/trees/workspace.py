@@ -51,7 +51,7 @@ class Workspace(NamedTuple):
     totals: NDArray[np.int64]
     left: NDArray[np.int64]
     histogram: NDArray[np.int64]
-    """Sums by code and slot. All zero between uses, as are `counts` and `occupied`."""
+    """Sums by code and slot. All zero between uses, as is `counts`."""
     counts: NDArray[np.uint32]
     occupied: NDArray[np.uint64]
     """A bit for each code that the node has."""

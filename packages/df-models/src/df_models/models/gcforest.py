@@ -8,6 +8,7 @@ from cascade_core import (
     BaseCascadeClassifier,
     BaseCascadeRegressor,
     Constructor,
+    MultiGrainedScanner,
     Wiring,
 )
 from confidence_screening import BinnedScreener, CumulativeScreener
@@ -20,6 +21,7 @@ _GCFOREST = {
     "cv": 3,
     "patience": 4,
     "group_repeats": False,
+    "blend_layers": False,
 }
 _TWO_FORESTS = {**_GCFOREST, "learners": ("random", "completely_random")}
 
@@ -138,10 +140,10 @@ class DBCForestClassifier(DeepForest, BaseCascadeClassifier):
 def _scanning(scanner: Any) -> tuple[Constructor, ...]:
     if scanner is None:
         return ()
-    from cascade_core import MultiGrainedScanner
-
     if isinstance(scanner, tuple | list):
         return (MultiGrainedScanner(shape=tuple(scanner)),)
     if not isinstance(scanner, MultiGrainedScanner):
-        raise ValueError(f"scanner must be a MultiGrainedScanner, a shape or None; got {scanner!r}.")
+        raise ValueError(
+            f"scanner must be a MultiGrainedScanner, a shape or None; got {scanner!r}."
+        )
     return (scanner,)

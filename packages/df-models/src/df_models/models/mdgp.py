@@ -10,10 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from cascade_core import BaseCascadeClassifier, Constructor, Wiring, check_choice, check_number
 from df_models.models.base import DeepForest
 from df_models.models.mdgp_constructor import MDGPConstructor
+from df_models.models.ridge import RidgeConstructor
 from gp_features import ConstructedFeatures, Formula, GPFeatureConstructor
 from imbalance_resample import OVAHardnessResampler
-
-_PUBLISHED_OPERATORS = GPFeatureConstructor.operators
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -27,26 +26,34 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
         "decision": "argmax",
         "keep_original": False,
         "max_gp_rows": None,
+        "blend_layers": False,
+        "ridge_scores": False,
+        "operators": GPFeatureConstructor.operators,
+        "scaling": "minmax",
+        "max_layers": 20,
+        "patience": 1,
+        "n_generations": 20,
     }
 
     scoring: str | Callable[..., float] = "f1_macro"
     decision: str | ArrayLike = "f1_macro"
-    patience: int = 1
+    max_layers: int = 3
 
     population_size: int = 50
     n_generations: int = 20
     n_features_per_class: int = 10
     crossover_rate: float = 0.5
     mutation_rate: float = 0.2
-    operators: Sequence[str] = _PUBLISHED_OPERATORS
-    scaling: str = "minmax"
+    operators: Sequence[str] = ("add", "sub", "mul", "ratio")
+    scaling: str = "magnitude"
     balanced: bool = False
-    max_gp_rows: int | None = 2000
+    max_gp_rows: int | None = 1000
     per_class: bool = True
     resampling: str = "hardness"
     hardness_threshold: float = 0.05
     construct_first_layer: bool = False
     keep_original: bool = True
+    ridge_scores: bool = True
     screen: Any = None
 
     def wiring(self) -> Wiring:
@@ -54,7 +61,7 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
         check_choice("resampling", self.resampling, ("hardness", "random", "none"))
         check_number("hardness_threshold", self.hardness_threshold, low=0, high=0.5)
         check_number("max_gp_rows", self.max_gp_rows, low=2, integer=True, optional=True)
-        for name in ("construct_first_layer", "keep_original"):
+        for name in ("construct_first_layer", "keep_original", "ridge_scores"):
             check_choice(name, getattr(self, name), (False, True))
         gp = GPFeatureConstructor(
             population_size=self.population_size,
@@ -68,7 +75,8 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
             max_rows=self.max_gp_rows,
             per_class=self.per_class,
         )
-        constructors: list[Constructor] = [
+        constructors: list[Constructor] = [RidgeConstructor()] if self.ridge_scores else []
+        constructors += [
             MDGPConstructor(
                 gp=gp,
                 resampler=OVAHardnessResampler(

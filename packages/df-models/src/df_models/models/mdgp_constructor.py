@@ -61,7 +61,11 @@ class MDGPConstructor(BaseEstimator):
             return None
         resampler = _seeded(self.resampler or OVAHardnessResampler(), data)
         (weighty,) = np.nonzero(data.targets.weights)
-        known = data.targets.labels[weighty], data.prediction[weighty], range(data.targets.n_outputs)
+        known = (
+            data.targets.labels[weighty],
+            data.prediction[weighty],
+            range(data.targets.n_outputs),
+        )
         chosen = resampler.class_rows(*known) if per_class else [resampler.multiclass_rows(*known)]
         return [weighty[rows] for rows in chosen]
 
