@@ -54,13 +54,14 @@ class Writer:
         return self._other(value, place)
 
     def _record(self, record: Any, place: Place) -> Any:
-        fields = {name: getattr(record, name) for name in argument_names(type(record))}
+        cls: type = type(record)
+        fields = {name: getattr(record, name) for name in argument_names(cls)}
         described = self._named(fields, place)
-        check_fields(type(record), fields)
-        return {"record": [_RECORD_NAMES[type(record)], described]}
+        check_fields(cls, fields)
+        return {"record": [_RECORD_NAMES[cls], described]}
 
     def _estimator(self, estimator: Any, place: Place) -> Any:
-        cls = type(estimator)
+        cls: type = type(estimator)
         parameters = {name: getattr(estimator, name) for name in argument_names(cls)}
         parts = [_ESTIMATOR_NAMES[cls], self._named(parameters, place)]
         # An estimator that is another's parameter is only a recipe, even if it was once fitted.
