@@ -10,6 +10,8 @@ from confidence_screening import BinnedScreener, CumulativeScreener
 from df_models.models import gcforest
 from df_models.models.mdgp import MDGPForestClassifier
 from df_models.models.mdgp_constructor import MDGPConstructor
+from df_models.models.ridge import RidgeConstructor, RidgeScores
+from df_models.models.standardising import Standardiser
 from gp_features import ConstructedFeatures, GPFeatureConstructor
 from imbalance_resample import OVAHardnessResampler
 
@@ -34,6 +36,7 @@ ESTIMATORS: dict[str, type] = {
     "CumulativeScreener": CumulativeScreener,
     "MDGPConstructor": MDGPConstructor,
     "OVAHardnessResampler": OVAHardnessResampler,
+    "RidgeConstructor": RidgeConstructor,
     "TableEncoder": core.TableEncoder,
     "GroupKFold": model_selection.GroupKFold,
     "KFold": model_selection.KFold,
@@ -61,6 +64,8 @@ RECORDS: dict[str, type] = {
     "Layout": core.Layout,
     "Memory": core.Memory,
     "Patches": core.Patches,
+    "RidgeScores": RidgeScores,
+    "Standardiser": Standardiser,
     "TargetScale": core.TargetScale,
     "Terminals": get_type_hints(ConstructedFeatures)["terminals"],
     "Trees": core.Trees,
