@@ -21,9 +21,11 @@ from cascade_core import (
     CascadeClassifier,
     CascadeRegressor,
     Monitor,
+    binning_kernels,
     map_tasks,
 )
 from cascade_core.parallel import count_workers
+from cascade_core.trees import growing, walking
 
 cloudpickle = pytest.importorskip("cloudpickle")
 dd = pytest.importorskip("dask.dataframe")
@@ -52,8 +54,15 @@ def cluster_client():
 
 @pytest.fixture
 def client(cluster_client):
-    cluster_client.wait_for_workers(2, timeout=60)  # A killed one is started again.
+    wait_until(lambda: len(cluster_client.nthreads()) == 2)  # A killed one is started again.
     return cluster_client
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def on(client):
@@ -62,6 +71,14 @@ def on(client):
 
 def worker_pids(client):
     return list(client.run(os.getpid).values())
+
+
+def count_compiled_versions():
+    """Run on a worker. A read-only array would have given a kernel a second version."""
+    kernels = (growing.grow_trees, walking.add_leaves, binning_kernels.look_up)
+    signatures = [signature for kernel in kernels for signature in kernel.signatures]
+    assert "readonly" not in str(signatures)
+    return max(len(kernel.signatures) for kernel in kernels)
 
 
 class Parcel:
@@ -104,8 +121,9 @@ def test_closing_early_cancels_the_other_tasks(client, tmp_path):
         results = map_tasks(leave_mark, tmp_path, range(200), None)
         next(results)
         results.close()
-    while client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)):
-        time.sleep(0.05)
+    wait_until(
+        lambda: not client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
+    )
     assert len(list(tmp_path.iterdir())) < 100
 
 
@@ -114,6 +132,7 @@ def test_a_fit_uses_both_workers_and_equals_the_local_one(client):
         spread = CascadeClassifier(**SMALL).fit(X, y)
     local = CascadeClassifier(**SMALL).fit(X, y)
     assert len({task["worker"] for task in stream.data}) == 2
+    assert max(client.run(count_compiled_versions).values()) == 1
     assert_array_equal(spread.held_out_proba_, local.held_out_proba_)
     assert_array_equal(spread.predict_proba(X), local.predict_proba(X))
 
@@ -135,6 +154,7 @@ def test_a_dask_frame_is_predicted_on_the_cluster(client, frame):
     model = CascadeClassifier(**SMALL).fit(frame, y)
     lazy = model.predict_proba(dd.from_pandas(frame, npartitions=4))
     assert_array_equal(client.compute(lazy).result(), model.predict_proba(frame))
+    assert max(client.run(count_compiled_versions).values()) == 1
 
 
 @pytest.mark.parametrize(

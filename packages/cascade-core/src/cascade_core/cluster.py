@@ -55,11 +55,13 @@ def _map_until_lost(
     client, name = backend.client, getattr(function.func, "__name__", "task").strip("_")
     try:
         # Not named by its hash: another fit could then release it from under this one.
-        sent = client.scatter(function, broadcast=True, hash=False)
+        sent = client.scatter(function, hash=False)
     except OSError:  # A worker died while receiving it, or none is running yet.
         return
-    futures = deque(_submit(backend, name, sent, task) for task in tasks)
+    futures: deque[Any] = deque()
     try:
+        _copy_to_every_worker(client, sent)
+        futures.extend(_submit(backend, name, sent, task) for task in tasks)
         while futures:
             yield futures[0].result()
             futures.popleft()
@@ -69,6 +71,15 @@ def _map_until_lost(
     finally:
         if futures:
             client.cancel(list(futures))
+
+
+def _copy_to_every_worker(client: Any, sent: Any) -> None:
+    """Run a trivial task on each. Dask's own broadcast never ends if a worker dies during it."""
+    arrivals = [
+        client.submit(callable, sent, workers=[worker], allow_other_workers=True, pure=False)
+        for worker in client.nthreads()
+    ]
+    client.gather(arrivals)
 
 
 def _submit(backend: Any, name: str, sent: Any, task: object) -> Any:
