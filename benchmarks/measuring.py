@@ -8,6 +8,8 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from sklearn.base import BaseEstimator, clone
 
 from benchmarks.cache import cached
 from benchmarks.datasets import Split
-from benchmarks.worker import warm_up
+from benchmarks.worker import fit_and_predict, warm_up
 
 
 @dataclass(eq=False, repr=False)
@@ -32,14 +34,14 @@ class DF21(BaseEstimator):
 class Measurement:
     """What one fit cost, and what it predicted for the test rows."""
 
-    fit_seconds: float
-    predict_seconds: float
-    row_milliseconds: float
-    peak_megabytes: float
-    saved_megabytes: float
-    rows_by_layer: list[int]
-    predictions: list[float]
     truth: list[float]
+    predictions: list[float]
+    rows_by_layer: list[int]
+    fit_seconds: float
+    predict_seconds: float = np.nan
+    row_milliseconds: float = np.nan
+    peak_megabytes: float = np.nan
+    saved_megabytes: float = np.nan
 
     @property
     def accuracy(self) -> float:
@@ -52,21 +54,36 @@ class Measurement:
         return float(np.mean(np.subtract(self.predictions, self.truth) ** 2))
 
 
-def measure(options: Namespace, model: Any, split: Split, seed: int) -> Measurement:
-    """Measure `model` on ``--jobs`` threads, unless it has an ``n_jobs`` of its own."""
+def measure(
+    options: Namespace, model: Any, split: Split, seed: int, fit_only: bool = False
+) -> Measurement:
+    """Measure `model` on ``--jobs`` threads, unless it has an ``n_jobs`` of its own.
+
+    With `fit_only`, one of our models runs in this process, and only its fit is timed.
+    """
     model = clone(model).set_params(random_state=seed, n_jobs=model.n_jobs or options.jobs)
-    found = cached(options.output, model, (split.name,), lambda: _run_worker(options, model, split))
-    return Measurement(**found, truth=split.y_test.tolist())
+    here = fit_only and not isinstance(model, DF21)
+    run = partial(_run_here if here else partial(_run_worker, options), model, split)
+    found = cached(options.output, model, (split.name, here), run)
+    return Measurement(truth=split.y_test.tolist(), **found)
 
 
-def measure_all(options: Namespace, model: Any, splits: Sequence[Split]) -> list[Measurement]:
+def measure_all(
+    options: Namespace, model: Any, splits: Sequence[Split], fit_only: bool = False
+) -> list[Measurement]:
     """Measure `model` on every split with every seed."""
-    return [measure(options, model, split, seed) for split in splits for seed in options.seeds]
+    cases = product(splits, options.seeds)
+    return [measure(options, model, split, seed, fit_only) for split, seed in cases]
 
 
 def mean_of(measurements: Sequence[Measurement], quantity: str) -> float:
     """Average one quantity over folds and seeds."""
     return float(np.mean([getattr(measurement, quantity) for measurement in measurements]))
+
+
+def _run_here(model: Any, split: Split) -> Any:
+    warm_up(model, split.X_train, split.y_train)
+    return fit_and_predict(model, split.X_train, split.y_train, split.X_test)
 
 
 def _run_worker(options: Namespace, model: Any, split: Split) -> Any:

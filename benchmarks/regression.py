@@ -38,7 +38,8 @@ def main() -> None:
         *("Data set", "Our RMSE", "DF21's RMSE", "Ours / DF21's", "Our fit, s", "DF21's fit, s"),
     )
     for data in options.sets:
-        found = [measure_all(options, model, regression_splits(options, data)) for model in models]
+        splits = regression_splits(options, data)
+        found = [measure_all(options, model, splits, fit_only=True) for model in models]
         ours, theirs = (np.sqrt(mean_of(each, "squared_error")) for each in found)
         seconds = (figure(mean_of(each, "fit_seconds")) for each in found)
         print_row(data, f"{ours:.4g}", f"{theirs:.4g}", f"{ours / theirs:.3f}", *seconds)

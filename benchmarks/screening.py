@@ -41,7 +41,7 @@ def main() -> None:
     for row, data in enumerate(options.sets):
         splits = numeric_splits(options, data)
         for column, (name, model) in enumerate(models.items()):
-            found = measure_all(options, model, splits)
+            found = measure_all(options, model, splits, fit_only=True)
             accuracy[row, column] = right = mean_of(found, "accuracy")
             seconds[row, column] = fit = mean_of(found, "fit_seconds")
             print_row(data, name, percent(right, 2), figure(fit), remaining_rows(found[0]))

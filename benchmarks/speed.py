@@ -9,7 +9,8 @@ extra       our extra forest, against scikit-learn's
 threads     DBC-Forest, against itself on one thread
 
 A cell reads "the peer's / ours = ratio", so a ratio above 1 is in our favour. Each fit has a
-process of its own, with our kernels already compiled and loaded.
+process of its own, with our kernels already compiled and loaded; its peak memory includes Python
+and the libraries.
 """
 
 from argparse import Namespace
@@ -90,10 +91,14 @@ def run_race(options: Namespace, name: str) -> None:
         costs = [(mean_of(theirs, cost), mean_of(ours, cost)) for cost in COSTS]
         ratios.append([peer / own for peer, own in costs])
         accuracies.append([mean_of(theirs, "accuracy"), mean_of(ours, "accuracy")])
-        cells = (f"{figure(peer)} / {figure(own)} = {figure(peer / own)}" for peer, own in costs)
+        cells = (_ratio(peer, own) for peer, own in costs)
         print_row(data, *cells, _side_by_side(accuracies[-1]))
     means = (f"**{figure(ratio)}**" for ratio in gmean(ratios))
     print_row("geometric mean; mean accuracy", *means, _side_by_side(np.mean(accuracies, axis=0)))
+
+
+def _ratio(peer: float, own: float) -> str:
+    return "-" if np.isnan(peer) else f"{figure(peer)} / {figure(own)} = {figure(peer / own)}"
 
 
 def _side_by_side(accuracies: Any) -> str:

@@ -37,6 +37,15 @@ def warm_up(model: Any, X: Any, y: Any) -> None:
     small.fit(X[rows], rng.permutation(y[rows])).predict(X[rows])
 
 
+def fit_and_predict(model: Any, X_train: Any, y_train: Any, X_test: Any) -> dict[str, Any]:
+    """Return the measurements that need no process of their own."""
+    return {
+        "fit_seconds": seconds_of(model.fit, X_train, y_train),
+        "predictions": model.predict(X_test).ravel().tolist(),
+        "rows_by_layer": _rows_by_layer(model, len(y_train)),
+    }
+
+
 def _typical_seconds(function: Callable[..., Any], argument: Any) -> float:
     """Return the median time of as many calls as fit in half a second."""
     times: list[float] = []
@@ -84,17 +93,13 @@ def main(folder: Path) -> None:
     else:
         warm_up(model, X_train, y_train)
 
-    fit_seconds = seconds_of(model.fit, X_train, y_train)
-    peak_megabytes = _peak_megabytes()
     X_test = data["X_test"]
     measurements = {
-        "fit_seconds": fit_seconds,
-        "peak_megabytes": peak_megabytes,
-        "predictions": model.predict(X_test).ravel().tolist(),
+        **fit_and_predict(model, X_train, y_train, X_test),
+        "peak_megabytes": _peak_megabytes(),
         "predict_seconds": _typical_seconds(model.predict, X_test),
         "row_milliseconds": 1000 * _typical_seconds(model.predict, X_test[:1]),
         "saved_megabytes": _saved_megabytes(model, folder / "saved"),
-        "rows_by_layer": _rows_by_layer(model, len(y_train)),
     }
     (folder / "measurements.json").write_text(json.dumps(measurements))
 

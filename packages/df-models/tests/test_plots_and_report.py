@@ -37,14 +37,14 @@ TRAIN, TEST = rows(300, 0), rows(120, 1)
 
 @pytest.fixture(scope="module")
 def mdgp():
-    model = MDGPForestClassifier(n_generations=4, max_layers=2, **SMALL).fit(*TRAIN)
+    model = MDGPForestClassifier.as_published(n_generations=4, max_layers=2, **SMALL).fit(*TRAIN)
     assert model.n_layers_ == 2
     return model
 
 
 @pytest.fixture(scope="module")
 def dbc():
-    return DBCForestClassifier(**SMALL).fit(*TRAIN)
+    return DBCForestClassifier.as_published(**SMALL).fit(*TRAIN)
 
 
 @pytest.fixture(scope="module")

@@ -87,13 +87,15 @@ def _class_results(predictions: Predictions) -> dict[str, Any]:
 
 
 def _regression_results(predictions: Predictions) -> dict[str, Any]:
+    # In units of each output's largest value, since the square of a huge error would overflow.
+    units = np.abs(predictions.true).max(axis=0)
+    units[units == 0] = 1
+    pair = predictions.true / units, predictions.predicted / units
+    each = {"multioutput": "raw_values"}
     by_output = {
-        name: metric(predictions.true, predictions.predicted, multioutput="raw_values")
-        for name, metric in [
-            ("R²", metrics.r2_score),
-            ("root mean squared error", metrics.root_mean_squared_error),
-            ("mean absolute error", metrics.mean_absolute_error),
-        ]
+        "R²": metrics.r2_score(*pair, **each),
+        "root mean squared error": units * metrics.root_mean_squared_error(*pair, **each),
+        "mean absolute error": units * metrics.mean_absolute_error(*pair, **each),
     }
     return {
         "headlines": {name: f"{np.mean(scores):.4g}" for name, scores in by_output.items()},
