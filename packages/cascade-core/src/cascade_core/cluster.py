@@ -65,9 +65,8 @@ def _map_until_lost(
         while futures:
             yield futures[0].result()
             futures.popleft()
-    except CancelledError:
-        if client.who_has([sent]).get(sent.key):
-            raise  # The data is there, so someone meant to cancel the work.
+    except CancelledError:  # As Dask does to the tasks whose data is lost.
+        return
     finally:
         if futures:
             client.cancel(list(futures))
