@@ -257,6 +257,12 @@ def test_compare_ranks_models_over_files(dforest):
     assert Path("ranks.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_compare_gives_a_parameter_to_the_models_that_have_it(dforest):
+    settings = f"{SMALL} --set n_generations=1 --folds 2 --repeats 1"
+    out, _ = dforest(f"compare train.csv --target class {settings}")
+    assert out.split()[:4] == ["train.csv", "mdgp", "dbc", "random-forest"]
+
+
 def test_report_judges_held_out_rows_or_a_test_file(dforest):
     messy_table(37).write_csv("test.csv")
     dforest("report model.dforest")

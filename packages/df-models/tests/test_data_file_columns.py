@@ -107,7 +107,7 @@ def test_a_row_without_a_weight_or_group_is_named(csv, role, cell):
         training_set(csv(a="12", b=[1, cell], y="xy"), **{role: "b"})
 
 
-@pytest.mark.parametrize("y", [[i / 7 for i in range(10)], range(1000, 1050)])
+@pytest.mark.parametrize("y", [[i / 7 for i in range(10)], range(50), [*range(18, 60)] * 9 + [97]])
 def test_a_quantity_is_refused_as_classes_with_what_to_do(csv, y):
     path = csv(a=y, y=y)
     with pytest.raises(ValueError, match=r"--model gcforest-regressor.*--text 'y'"):
@@ -117,7 +117,9 @@ def test_a_quantity_is_refused_as_classes_with_what_to_do(csv, y):
     assert numbers.tolist() == list(y)
 
 
-@pytest.mark.parametrize("y", [[0.5, 1, 1.5] * 10, [*range(300)] * 5, [1, 2, 3]])
+@pytest.mark.parametrize(
+    "y", [[0.5, 1, 1.5] * 10, [*range(300)] * 6 + [300], [*range(65, 91)] * 5, [1, 2, 3]]
+)
 def test_numbers_can_be_classes(csv, y):
     assert training_set(csv(a=y, y=y)).y.tolist() == list(map(str, y))
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
+from io import TextIOWrapper
 
 from df_models.cli.arguments import build_parser
 
@@ -21,6 +22,8 @@ PIPE_CLOSED = 141
 def main(argv: Sequence[str] | None = None) -> int:
     """Run `dforest` with these arguments, by default the process's own; return its exit code."""
     args = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, TextIOWrapper):  # a label may be beyond the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with _notes_on_stderr(quiet=args.quiet):
             import_module(f"{__name__}.{args.command}").run(args)

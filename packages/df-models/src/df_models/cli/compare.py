@@ -8,7 +8,7 @@ import polars as pl
 
 from df_models.atomic import replacing
 from df_models.cli.arguments import COMPARED_BY_DEFAULT, PEERS, read_options
-from df_models.cli.models import deep_forest, peer
+from df_models.cli.models import deep_forests, peer
 from df_models.cli.outputs import check_output
 from df_models.comparison import Comparison, compare
 from df_models.data_files.datasets import read_training_set
@@ -18,10 +18,9 @@ from df_models.data_files.writing import write_table
 
 def run(args: Namespace) -> None:
     """Carry out the command."""
-    models = {
-        name: peer(name, args) if name in PEERS else deep_forest(name, args)
-        for name in args.model or COMPARED_BY_DEFAULT
-    }
+    names = args.model or COMPARED_BY_DEFAULT
+    ours = deep_forests([name for name in names if name not in PEERS], args)
+    models = {name: ours[name] if name in ours else peer(name, args) for name in names}
     files = _named(args.files)
     if args.plot and min(len(files), len(models)) < 2:
         raise ValueError("--plot ranks models across files: give at least two of each.")

@@ -9,7 +9,7 @@ import joblib
 
 from df_models import save
 from df_models.cli.arguments import REGRESSORS, read_options
-from df_models.cli.models import deep_forest
+from df_models.cli.models import deep_forests
 from df_models.cli.outputs import check_output
 from df_models.cli.summary import fit_summary
 from df_models.data_files.datasets import read_training_set
@@ -23,7 +23,7 @@ SECONDS_TO_CONNECT = 10
 def run(args: Namespace) -> None:
     """Carry out the command."""
     check_output(args.output, args.file)
-    model = deep_forest(args.model, args, verbose=not args.quiet)
+    model = deep_forests([args.model], args, verbose=not args.quiet)[args.model]
     roles = Roles(
         target=args.target,
         weights=args.weights,

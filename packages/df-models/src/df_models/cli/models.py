@@ -1,7 +1,10 @@
 """From a name and options on the command line to an estimator."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from typing import Any
+
+from sklearn import ensemble
 
 import df_models
 from df_models.cli.arguments import CLASSIFIERS, REGRESSORS
@@ -9,27 +12,31 @@ from df_models.cli.arguments import CLASSIFIERS, REGRESSORS
 PEER_TREES = 200
 
 
-def deep_forest(name: str, args: Namespace, *, verbose: bool = False) -> Any:
-    """Build one of our models, with the parameters that the user set."""
-    model_class = getattr(df_models, (CLASSIFIERS | REGRESSORS)[name])
-    model = model_class.as_published() if args.published else model_class()
-    settings = {"random_state": args.seed, "n_jobs": args.jobs, "verbose": int(verbose)}
-    if args.max_time is not None:
-        settings["max_time"] = args.max_time
-    known = model.get_params()
-    for parameter, value in args.set:
+def deep_forests(names: Sequence[str], args: Namespace, *, verbose: bool = False) -> dict[str, Any]:
+    """Build our models. A parameter that the user set goes to each one that has it."""
+    classes = {name: getattr(df_models, (CLASSIFIERS | REGRESSORS)[name]) for name in names}
+    models = {
+        name: cls.as_published() if args.published else cls() for name, cls in classes.items()
+    }
+    known = {parameter for model in models.values() for parameter in model.get_params()}
+    for parameter, _ in args.set:
         if parameter not in known:
-            raise ValueError(
-                f"{name} has no parameter {parameter!r}. Its parameters are {', '.join(known)}."
-            )
-        settings[parameter] = value
-    return model.set_params(**settings)
+            choices = ", ".join(sorted(known)) or "nothing without a deep forest"
+            raise ValueError(f"There is no parameter {parameter!r}. --set takes {choices}.")
+    settings = {
+        "random_state": args.seed,
+        "n_jobs": args.jobs,
+        "max_time": args.max_time,
+        "verbose": int(verbose),
+        **dict(args.set),
+    }
+    for model in models.values():
+        model.set_params(**{key: settings[key] for key in settings.keys() & model.get_params()})
+    return models
 
 
 def peer(name: str, args: Namespace) -> Any:
     """Build one of scikit-learn's classifiers."""
-    from sklearn import ensemble  # slow to import, and `fit` does not need it
-
     forest = {"n_estimators": PEER_TREES, "random_state": args.seed, "n_jobs": args.jobs}
     return {
         "random-forest": ensemble.RandomForestClassifier(**forest),

@@ -1,6 +1,7 @@
 """The target columns of a file: class labels as they were typed, or numbers."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 
 import polars as pl
@@ -12,7 +13,7 @@ from df_models.data_files.spellings import number_readings
 log = logging.getLogger(__name__)
 
 FEW_CLASSES = 20
-FEWEST_ROWS_PER_CLASS = 5
+FEW_ROWS = 5
 
 
 def read_labels(cells: Cells) -> pl.Series:
@@ -28,23 +29,26 @@ def read_labels(cells: Cells) -> pl.Series:
 
 def refuse_quantity(cells: Cells) -> None:
     """Raise ValueError if a classifier's target looks like a quantity."""
-    present = cells.without(NO_VALUE).text().drop_nulls()
-    values = []
-    for label in present.unique():
-        readings = number_readings(label)
-        if not readings:
-            return
-        values.append(next(iter(readings.values())))
-    fractional = not all(value.is_integer() for value in values)
-    many = len(values) > FEW_CLASSES
-    scattered = len(values) * FEWEST_ROWS_PER_CLASS > len(present)
-    # Any one sign is innocent: half-star ratings, a hundred classes, a tiny file.
-    if fractional + many + scattered >= 2:
+    counts = Counter(cells.without(NO_VALUE).text().drop_nulls())
+    readings = [number_readings(label) for label in counts]
+    if not readings or not all(readings):
+        return
+    if _is_quantity([min(reading.values()) for reading in readings], list(counts.values())):
         raise ValueError(
-            f"{cells.path}: column {cells.name!r} holds {len(values)} different numbers, so it "
+            f"{cells.path}: column {cells.name!r} holds {len(counts)} different numbers, so it "
             "looks like a quantity. To predict it, use `dforest fit --model gcforest-regressor`. "
             f"If the numbers are classes, pass --text {cells.name!r}."
         )
+
+
+def _is_quantity(values: list[float], counts: list[int]) -> bool:
+    fractional = not all(value.is_integer() for value in values)
+    scattered = sum(counts) < FEW_ROWS * len(values)
+    if len(values) <= FEW_CLASSES:
+        return fractional and scattered  # half-star ratings and tiny files have only one of these
+    # Classes are mostly numbered from 0 or 1 with few gaps. Ages and prices trail off instead.
+    numbered = min(values) in (0, 1) and max(values) <= 1.1 * len(values)
+    return fractional or scattered or (min(counts) < FEW_ROWS and not numbered)
 
 
 def as_classes(cells: Cells, classes: Sequence[object]) -> pl.Series:
