@@ -1,5 +1,6 @@
 """The cascade engine of a deep forest, and the compiled trees that it grows."""
 
+from cascade_core.any_targets import read_targets
 from cascade_core.binned_forest import BinnedForestClassifier, BinnedForestRegressor
 from cascade_core.binning import Bins, bin_columns
 from cascade_core.cascade.blocks import Block
@@ -31,7 +32,7 @@ from cascade_core.scanning.patches import Patches
 from cascade_core.scanning.scanner import MultiGrainedScanner
 from cascade_core.scanning.window import Window
 from cascade_core.table import Column, Matrix, Table, numbered_columns
-from cascade_core.table_encoder import TableEncoder, fit_table, read_table
+from cascade_core.tables.encoder import TableEncoder, fit_table, read_table
 from cascade_core.target_scale import TargetScale
 from cascade_core.trees.bagging import Bags, HoldOut
 from cascade_core.trees.fitting import tree_importances
@@ -90,6 +91,7 @@ __all__ = [
     "numbered_columns",
     "read_numbers",
     "read_table",
+    "read_targets",
     "require",
     "require_array",
     "subkernel",

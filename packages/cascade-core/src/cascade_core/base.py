@@ -12,17 +12,18 @@ from cascade_core.checks import check_number, draw_seed, require
 from cascade_core.labels import MAX_CLASSES
 from cascade_core.monitor import Monitor
 from cascade_core.parallel import count_workers
-from cascade_core.table_encoder import TableEncoder
+from cascade_core.tables.encoder import TableEncoder
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TreeEstimator(BaseEstimator):  # type: ignore[misc]
+class TreeEstimator(BaseEstimator):
     """An estimator that grows our trees on a table."""
 
     n_estimators: int = 100
     max_depth: int | None = None
     min_samples_split: float = 2
     min_samples_leaf: float = 1
+    min_weight_fraction_leaf: float = 0.0
     max_features: float | str | None = "sqrt"
     random_state: int | np.random.RandomState | None = None
     n_jobs: int | None = None

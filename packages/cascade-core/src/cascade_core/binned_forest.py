@@ -16,7 +16,7 @@ from cascade_core.labels import encode_labels, read_numbers, weigh_classes
 from cascade_core.parallel import map_row_blocks
 from cascade_core.partitions import over_partitions
 from cascade_core.table import Table
-from cascade_core.table_encoder import fit_table, read_table
+from cascade_core.tables.encoder import fit_table, read_table
 from cascade_core.target_scale import TargetScale
 from cascade_core.trees.bagging import HoldOut
 from cascade_core.trees.fitting import as_shares, grow_forests, predict_held_out
@@ -60,17 +60,17 @@ class BinnedForest(TreeEstimator):
         check_is_fitted(self)
         return on_user_columns(self.encoder_, self.forest_.importances)
 
-    def _check_forest(self, n_outputs: int) -> None:
+    def _check_forest(self, n_outputs: int, are_shares: bool) -> None:
         self.bins_.check()
         require(self.bins_.n_columns == len(self.encoder_.columns_), "bins and columns disagree")
-        self.forest_.check(self.bins_.n_columns, n_outputs)
+        self.forest_.check(self.bins_.n_columns, n_outputs, are_shares=are_shares)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "forest_")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BinnedForestClassifier(ClassifierMixin, BinnedForest):  # type: ignore[misc]
+class BinnedForestClassifier(ClassifierMixin, BinnedForest):
     """A forest of compiled trees on columns binned to 8 bits.
 
     Parameters
@@ -78,8 +78,10 @@ class BinnedForestClassifier(ClassifierMixin, BinnedForest):  # type: ignore[mis
     kind : {"random", "extra", "completely_random"}
         "random" takes the best split among `max_features` columns, on a bootstrap sample. "extra"
         takes the best of one random threshold in each. "completely_random" draws the column too.
-    n_estimators, max_depth, min_samples_split, min_samples_leaf, max_features, class_weight
+    n_estimators, max_depth, min_samples_split, min_samples_leaf, max_features
         As in scikit-learn's forests.
+    min_weight_fraction_leaf, class_weight
+        Likewise.
     oob_score : bool
         Predict each training row from the trees that did not see it. Every kind of forest then
         grows on bootstrap samples.
@@ -128,11 +130,11 @@ class BinnedForestClassifier(ClassifierMixin, BinnedForest):  # type: ignore[mis
 
     def check_state(self) -> None:
         """Raise ValueError unless the fitted state, as read from a file, is safe to use."""
-        self._check_forest(check_classes(self.classes_))
+        self._check_forest(check_classes(self.classes_), are_shares=True)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BinnedForestRegressor(MultiOutputMixin, RegressorMixin, BinnedForest):  # type: ignore[misc]
+class BinnedForestRegressor(MultiOutputMixin, RegressorMixin, BinnedForest):
     """A regression forest of compiled trees, for one output or several.
 
     It has the parameters of `BinnedForestClassifier`, without `class_weight`. As in scikit-learn,
@@ -167,4 +169,4 @@ class BinnedForestRegressor(MultiOutputMixin, RegressorMixin, BinnedForest):  # 
 
     def check_state(self) -> None:
         """Raise ValueError unless the fitted state, as read from a file, is safe to use."""
-        self._check_forest(self.scale_.check())
+        self._check_forest(self.scale_.check(), are_shares=False)

@@ -43,16 +43,16 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> NDArray[np.fl
         return np.ones(n_rows)
     if np.ndim(np.asarray(sample_weight)) == 0:
         sample_weight = np.full(n_rows, sample_weight)
-    weights: NDArray[np.float64] = check_array(
+    given = check_array(
         sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
     )
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
-    if weights.min() < 0:
+    if given.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {given.shape}, but X has {n_rows} rows.")
+    if given.min() < 0:
         raise ValueError("sample_weight must not be negative.")
-    if weights.max() == 0:
+    if given.max() == 0:
         raise ValueError("sample_weight is zero for all rows: at least one must be positive.")
-    weights = weights / weights.max()  # So that the mean cannot overflow.
+    weights: NDArray[np.float64] = given / given.max()  # So that the mean cannot overflow.
     weights /= weights.mean()
     return weights
 

@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 _F1_ROUNDS = 12
 _F1_DAMPING = 0.5
 _F1_PRIOR_ROWS = 2.0
-"""A class's F1 is pulled to the mean F1 as if by this many rows: tiny classes' figures are noise."""
+"""Tiny classes' F1 is mostly noise, so each is pulled to the mean as if by this many rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ def fit_rule(
         return DecisionRule(ones, zeros, np.array(decision, np.float64))
     if decision == "argmax":
         return DecisionRule(ones, zeros)
-    sizes = np.bincount(labels, weights, n_classes)
+    sizes = np.bincount(labels, weights, n_classes).astype(np.float64)
     if decision == "balanced_accuracy":
         return DecisionRule(_reciprocal(sizes), zeros)
     return _fit_f1_rule(proba, labels, weights, sizes)

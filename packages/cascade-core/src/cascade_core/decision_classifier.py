@@ -17,7 +17,7 @@ from cascade_core.labels import encode_labels
 
 
 @dataclass(eq=False, repr=False)
-class DecisionRuleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+class DecisionRuleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """Any probabilistic classifier, with a decision rule fitted on its out-of-fold probabilities.
 
     Parameters

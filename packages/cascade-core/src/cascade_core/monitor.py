@@ -45,7 +45,7 @@ class Monitor:
             yield
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
+class _CompileNotice(event.Listener):
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
         self._told = False

@@ -164,7 +164,7 @@ class GPFeatureConstructor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         -------
         self
         """
-        self._check_parameters()
+        self.check_parameters()
         rng = np.random.default_rng(draw_seed(self.random_state))
         self.__dict__.pop("features_", None)  # If this fit fails, they must not meet a new encoder.
         matrix, columns = fit_table(self, X)
@@ -229,7 +229,8 @@ class GPFeatureConstructor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
+        """Raise ValueError for a bad parameter, as `fit` does, but before any work."""
         sizes = ("population_size", "n_features_per_class", "tournament_size")
         for name in (*sizes, "n_generations", "max_depth"):
             check_number(name, getattr(self, name), low=1, integer=True)

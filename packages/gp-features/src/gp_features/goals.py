@@ -6,13 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cascade_core import Targets, encode_labels, read_numbers
+from cascade_core import Targets, read_targets
 from gp_features.programs import Floats, Indices
-
-# Whole numbers are counts or prices, not classes, if they take more values than this...
-_MANY_VALUES = 20
-# ...and repeat less often than this on average.
-_FEW_REPEATS = 3
 
 
 class Goals(NamedTuple):
@@ -24,19 +19,17 @@ class Goals(NamedTuple):
 
 def read_goals(y: Any, weights: Floats, target_type: str, classes: ArrayLike | None) -> Goals:
     """Read `y` as classes or as numbers. `classes` may list some that `y` lacks."""
-    n_rows = len(weights)
-    if target_type == "numbers" or (target_type == "auto" and classes is None and _are_numbers(y)):
-        numbers = _standardize(read_numbers(y, n_rows).reshape(n_rows, -1))
-        return Goals(Targets.of_numbers(numbers, weights), (None,) * numbers.shape[1])
-    present, codes = encode_labels(y, n_rows)
+    targets, present = read_targets(y, weights, target_type if classes is None else "classes")
+    if present is None:
+        return Goals(targets, (None,) * targets.n_outputs)
     labels = tuple((present if classes is None else np.asarray(classes)).tolist())
-    if len(labels) == 1:
+    if classes is None and len(labels) == 1:
         raise ValueError(f"y has only one class, {labels[0]!r}: there is nothing to tell apart.")
     position_of = {label: position for position, label in enumerate(labels)}
     if len(position_of) < len(labels) or not position_of.keys() >= set(present.tolist()):
         raise ValueError("classes must list every label of y, once.")
     positions = np.array([position_of[label] for label in present.tolist()])
-    return Goals(Targets.of_classes(positions[codes], len(labels), weights), labels)
+    return Goals(Targets.of_classes(positions[targets.labels], len(labels), weights), labels)
 
 
 def read_rows(rows: Sequence[ArrayLike] | None, n_populations: int, n_rows: int) -> list[Indices]:
@@ -52,24 +45,3 @@ def read_rows(rows: Sequence[ArrayLike] | None, n_populations: int, n_rows: int)
         if ((entry < 0) | (entry >= n_rows)).any():
             raise ValueError(f"rows must hold row numbers from 0 to {n_rows - 1}.")
     return [entry.astype(np.int64, copy=False) for entry in entries]
-
-
-def _are_numbers(y: Any) -> bool:
-    values = np.asarray(y)
-    if values.ndim == 2 and values.shape[1] > 1:
-        return True
-    if values.dtype == object:
-        values = np.array(values.tolist())
-    if values.dtype.kind not in "iuf":
-        return False
-    distinct = np.unique(values[np.isfinite(values)])
-    has_fractions = bool((distinct != np.round(distinct)).any())
-    return has_fractions or len(distinct) > max(_MANY_VALUES, values.size / _FEW_REPEATS)
-
-
-def _standardize(numbers: Floats) -> Floats:
-    """Give every output the same say, at a size whose squares cannot overflow."""
-    numbers = numbers / np.maximum(np.abs(numbers).max(axis=0), np.finfo(float).tiny)
-    spread = numbers.std(axis=0)
-    standardized: Floats = (numbers - numbers.mean(axis=0)) / np.where(spread > 0, spread, 1)
-    return standardized

@@ -18,14 +18,14 @@ from cascade_core.checks import check_weights, require, require_array
 from cascade_core.decision import DecisionRule, check_decision, fit_rule
 from cascade_core.labels import encode_labels, match_labels, weigh_classes
 from cascade_core.partitions import over_partitions
-from cascade_core.table_encoder import fit_table
+from cascade_core.tables.encoder import fit_table
 from cascade_core.trees.targets import Targets
 
 Floats = NDArray[np.float64]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BaseCascadeClassifier(ClassifierMixin, BaseCascade):  # type: ignore[misc]
+class BaseCascadeClassifier(ClassifierMixin, BaseCascade):
     """The base of every cascade classifier. `CascadeClassifier` describes its parameters."""
 
     scoring: str | Callable[..., float] = "accuracy"
@@ -58,7 +58,8 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):  # type: ignore[misc]
             A validation set, which then decides when to stop.
         """
         rng = self._begin_fit()
-        recipe, scorer = self._read_recipe("predict_proba"), Scorer(self.scoring)
+        recipe = self._read_recipe("predict_proba", is_validated=X_val is not None)
+        scorer = Scorer(self.scoring)
         table = fit_table(self, X)
         classes, labels = encode_labels(y, table.values.shape[0])
         self.classes_, self.training_labels_ = classes, labels
@@ -153,6 +154,8 @@ class CascadeClassifier(BaseCascadeClassifier):
         Those others are fitted out of fold, and get medians for missing cells if they need them.
     n_estimators, max_depth, min_samples_split, min_samples_leaf, max_features
         For each forest named in `learners`, as in scikit-learn.
+    min_weight_fraction_leaf : float
+        Likewise.
     final_estimator : classifier or forest kind, optional
         Makes the prediction from the best layer's columns and class vectors.
     cv : None, int or splitter
@@ -161,6 +164,9 @@ class CascadeClassifier(BaseCascadeClassifier):
     group_repeats : bool
         Hold identical rows out together, and remember their labels outside the trees. Without it,
         such rows make held-out scores too good from layer 2 on.
+    require_signal : bool
+        If layer 1 does no better than chance, keep a later one only if it explains a quarter of
+        the variance. Stacking alone can lift a held-out score on noise by several points.
     blend_layers : bool
         Mix each layer's answer with that of the layer before, in the proportion that has the least
         held-out squared error.

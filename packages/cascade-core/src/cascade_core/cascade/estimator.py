@@ -21,7 +21,7 @@ from cascade_core.cascade.seams import Step, Wiring
 from cascade_core.checks import check_choice, check_number, require, require_array
 from cascade_core.folds import encode_groups, plan_hold_out
 from cascade_core.table import Matrix, Table
-from cascade_core.table_encoder import read_table
+from cascade_core.tables.encoder import read_table
 from cascade_core.trees.settings import KINDS, ForestSettings
 from cascade_core.trees.targets import Targets
 
@@ -36,6 +36,7 @@ class BaseCascade(TreeEstimator):
     final_estimator: Any = None
     cv: Any = None
     group_repeats: bool = True
+    require_signal: bool = True
     blend_layers: bool = True
     max_layers: int = 20
     patience: int = 2
@@ -53,13 +54,13 @@ class BaseCascade(TreeEstimator):
 
     @property
     def feature_importances_(self) -> Floats:
-        """Each of the user's columns' share of the decrease in impurity, traced through all layers."""
+        """Each column's share of the decrease in impurity, traced back through all layers."""
         check_is_fitted(self)
         traced = trace_importances(self.cascade_, self.held_out_exit_layer_)
         return on_user_columns(self.encoder_, traced)
 
     def constructed_columns(self) -> Iterator[tuple[int, Step, Floats]]:
-        """Yield a layer's number, a fitted constructor that it reads, and its columns' importances."""
+        """Yield a layer's number, a constructor's step that it reads, and the importances."""
         check_is_fitted(self)
         for number, layer in enumerate(self.cascade_.layers, start=1):
             for block, importances in split_importances(self.cascade_, layer)[0].items():
@@ -80,13 +81,13 @@ class BaseCascade(TreeEstimator):
         for passage in self.cascade_.run(values):
             yield passage.answers.copy()
 
-    def _read_recipe(self, method: str) -> Recipe:
+    def _read_recipe(self, method: str, is_validated: bool) -> Recipe:
         """Check the parameters. Foreign learners must have `method`."""
         check_number("max_layers", self.max_layers, low=1, integer=True)
         check_number("patience", self.patience, low=1, integer=True)
         check_number("max_time", self.max_time, low=0, optional=True)
-        check_choice("group_repeats", self.group_repeats, (False, True))
-        check_choice("blend_layers", self.blend_layers, (False, True))
+        for name in ("group_repeats", "require_signal", "blend_layers"):
+            check_choice(name, getattr(self, name), (False, True))
         ForestSettings.of(self, kind="random")
         if not isinstance(self.learners, list | tuple) or not self.learners:
             raise ValueError(
@@ -99,6 +100,7 @@ class BaseCascade(TreeEstimator):
                 None if final is None else self._read_learner("final_estimator", final, method)
             ),
             wiring=self.wiring(),
+            require_signal=self.require_signal and not is_validated,
             blend_layers=self.blend_layers,
             max_layers=self.max_layers,
             patience=self.patience,
@@ -170,6 +172,13 @@ class BaseCascade(TreeEstimator):
         exits = self.held_out_exit_layer_
         require_array("the exit layers", exits, np.int32, None)
         require(len(exits) and 1 <= exits.min() <= exits.max() <= self.n_layers_, "bad exit layers")
+        history = getattr(self, "history_", [])
+        kept = [record.layer for record in history if record.kept]
+        require(kept == list(range(1, self.n_layers_ + 1)), "the history does not fit the layers")
+        require(hasattr(self, "held_out_score_"), "the held-out score is missing")
+        for record in [] if is_regression else history:
+            require_array("a layer's confidences", record.confidence, np.float64, record.rows)
+            require_array("a layer's hits", record.correct, np.bool_, record.rows)
         return len(exits)
 
     def __sklearn_is_fitted__(self) -> bool:

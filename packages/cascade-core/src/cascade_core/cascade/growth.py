@@ -16,6 +16,7 @@ from cascade_core.cascade.model import Cascade
 from cascade_core.cascade.repeats import Repeats
 from cascade_core.cascade.screening import Survivors, fit_gate, scale_trees
 from cascade_core.cascade.seams import LayerData, Wiring
+from cascade_core.cascade.signal import is_beyond_a_leak, is_beyond_chance
 from cascade_core.monitor import Monitor, OutOfTimeError
 from cascade_core.trees.bagging import HoldOut
 from cascade_core.trees.targets import Targets
@@ -31,6 +32,7 @@ class Recipe:
     """`ForestSettings`, or any scikit-learn estimators."""
     final_estimator: Any
     wiring: Wiring
+    require_signal: bool
     blend_layers: bool
     max_layers: int
     patience: int
@@ -76,6 +78,7 @@ class Growth:
         """Return the best stage, and a record of every layer grown."""
         stage, record = self._grow(None, Survivors.everyone(len(self.targets.labels)))
         best, best_record, history = stage, record, [record]
+        trusted = not self.recipe.require_signal or is_beyond_chance(stage.answers, self.targets)
         self.monitor.deadline = self.recipe.deadline  # Not sooner: a model needs one layer.
         while record.layer < min(self.recipe.max_layers, best_record.layer + self.recipe.patience):
             survivors = stage.survivors.after(
@@ -89,7 +92,8 @@ class Growth:
                 self.monitor.say("The time budget is spent: keeping the best cascade so far.")
                 break
             history.append(record)
-            if record.score > best_record.score:
+            is_credible = trusted or is_beyond_a_leak(stage.answers, self.targets)
+            if is_credible and record.score > best_record.score:
                 best, best_record = stage, record
         self.monitor.deadline = math.inf
         best = best.with_gate(math.inf)

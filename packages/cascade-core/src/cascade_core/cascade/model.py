@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from cascade_core.cascade.blocks import ORIGINAL, Block, Columns
 from cascade_core.cascade.layer import Evidence, Layer, Vectors
-from cascade_core.cascade.repeats import Memory
+from cascade_core.cascade.repeats import LEAST_STRENGTH, Memory
 from cascade_core.checks import require
 from cascade_core.parallel import map_row_blocks
 from cascade_core.table import Matrix
 
 Floats = NDArray[np.float64]
+
+_LONGEST_CHAIN = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +54,10 @@ class Cascade:
         n_enhanced = 0
         for layer in self.layers:
             require(layer.forests and not layer.foreign, "a layer has no forests")
-            in_range = 0 < layer.strength < np.inf and 0 <= layer.carry <= 1 and layer.gate >= 0
-            require(in_range, "a layer's strength, carry or gate is out of range")
+            in_range = LEAST_STRENGTH <= layer.strength < np.inf and 0 <= layer.carry <= 1
+            require(
+                in_range and layer.gate >= 0, "a layer's strength, carry or gate is out of range"
+            )
             known = layer.blocks and set(layer.blocks) <= set(range(len(self.blocks)))
             require(known and len(set(layer.blocks)) == len(layer.blocks), "a block is unknown")
             if layer.enhanced_bins is not None:
@@ -62,16 +66,21 @@ class Cascade:
             require(n_binned == n_enhanced, "a layer does not fit the one before")
             n_inputs = n_enhanced + sum(self.blocks[block].bins.n_columns for block in layer.blocks)
             for forest in layer.forests:
-                forest.check(n_inputs, n_outputs)
+                forest.check(n_inputs, n_outputs, are_shares=not self.is_regression)
             n_enhanced = len(layer.forests) * n_outputs
 
     def _check_blocks(self, n_columns: int) -> None:
+        chain_lengths = [0] * len(self.blocks)
         for number, block in enumerate(self.blocks):
             block.bins.check()
             require((block.step is None) == (number == ORIGINAL), "a block lacks its step")
             width = n_columns
             if block.step is not None:
                 require(0 <= block.parent < number, "a block reads a later one")
+                chain_lengths[number] = chain_lengths[block.parent] + 1
+                require(
+                    chain_lengths[number] <= _LONGEST_CHAIN, "too many constructors are chained"
+                )
                 n_inputs = self.blocks[block.parent].bins.n_columns
                 block.step.check(n_inputs)
                 width, n_sources = block.step.sources().shape

@@ -15,7 +15,7 @@ from cascade_core.cascade.seams import Wiring
 from cascade_core.checks import check_weights, require_array
 from cascade_core.labels import read_numbers
 from cascade_core.partitions import over_partitions
-from cascade_core.table_encoder import fit_table
+from cascade_core.tables.encoder import fit_table
 from cascade_core.target_scale import TargetScale
 from cascade_core.trees.targets import Targets
 
@@ -23,7 +23,7 @@ Floats = NDArray[np.float64]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):  # type: ignore[misc]
+class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):
     """The base of every cascade regressor. `CascadeRegressor` describes its parameters."""
 
     max_features: float | str | None = 0.5
@@ -41,7 +41,8 @@ class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):  # ty
     ) -> Self:
         """Grow the cascade on one output or several. The arguments are the classifier's."""
         rng = self._begin_fit()
-        recipe, scorer = self._read_recipe("predict"), Scorer(self.scoring)
+        recipe = self._read_recipe("predict", is_validated=X_val is not None)
+        scorer = Scorer(self.scoring)
         table = fit_table(self, X)
         numbers = read_numbers(y, table.values.shape[0]).copy()
         weights = check_weights(sample_weight, len(numbers))

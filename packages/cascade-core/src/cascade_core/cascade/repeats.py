@@ -22,7 +22,8 @@ from cascade_core.trees.targets import Targets
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
-_STRENGTHS = 2.0 ** np.arange(-4, 13)
+LEAST_STRENGTH = 1 / 16
+_STRENGTHS = LEAST_STRENGTH * 2.0 ** np.arange(17)
 
 
 class Copies(NamedTuple):

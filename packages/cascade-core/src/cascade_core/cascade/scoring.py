@@ -14,7 +14,7 @@ from cascade_core.decision import DecisionRule
 Floats = NDArray[np.float64]
 
 
-class _Classified(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class _Classified(ClassifierMixin, BaseEstimator):
     """Stands in for the model before a scorer. Its X is the probabilities that it predicts."""
 
     def __init__(self, classes: NDArray[Any], rule: DecisionRule) -> None:
@@ -28,7 +28,7 @@ class _Classified(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self.classes[self.rule.choose(proba)])
 
 
-class _Regressed(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class _Regressed(RegressorMixin, BaseEstimator):
     def predict(self, prediction: Floats) -> Floats:
         return prediction
 
@@ -65,5 +65,7 @@ class Scorer:
         return self._score(_Regressed(), prediction, y, weights)
 
     def _score(self, stand_in: Any, answers: Floats, y: NDArray[Any], weights: Floats) -> float:
+        (rows,) = np.nonzero(weights)  # A class of no weight is then not scored at all.
+        answers, y, weights = answers[rows], y[rows], weights[rows]
         options = {} if np.ptp(weights) == 0 else {"sample_weight": weights}
         return float(self._scorer(stand_in, answers, y, **options))

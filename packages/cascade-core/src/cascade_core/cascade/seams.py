@@ -6,6 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
 
 from cascade_core.checks import check_number
 from cascade_core.monitor import Monitor
@@ -16,7 +17,7 @@ from cascade_core.trees.targets import Targets
 
 @dataclass(frozen=True, eq=False)
 class LayerData:
-    """What a constructor is given: the rows that train this layer, and all that is known of them."""
+    """What a constructor is given: the rows that train this layer, and what is known of them."""
 
     layer: int
     """The layer's number, from 1."""
@@ -93,4 +94,6 @@ class Wiring:
                 )
         if not isinstance(self.screen, Screen | None):
             raise ValueError(f"screen must be a screener or None; got {self.screen!r}.")
+        if self.screen is not None:  # So that a bad parameter of its own is refused at once.
+            clone(self.screen, safe=False).fit(np.ones(1), np.ones(1, bool))
         check_number("max_tree_growth", self.max_tree_growth, low=1, high=1000)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
+from cascade_core.any_targets import read_targets
 from cascade_core.base import TreeEstimator, check_classes
 from cascade_core.binning import bin_columns
 from cascade_core.cascade.repeats import Repeats
@@ -20,10 +21,9 @@ from cascade_core.scanning.grain import Grain
 from cascade_core.scanning.layout import Layout
 from cascade_core.scanning.learning import GrainPlan, fit_grain
 from cascade_core.scanning.published import published_settings
-from cascade_core.scanning.targets import read_targets
 from cascade_core.scanning.window import Window
 from cascade_core.table import Matrix, Table
-from cascade_core.table_encoder import fit_table, read_table
+from cascade_core.tables.encoder import fit_table, read_table
 from cascade_core.trees.bagging import HoldOut
 from cascade_core.trees.settings import KINDS, ForestSettings
 

@@ -54,14 +54,15 @@ def grow_forests(
     must_bootstrap = hold_out is not None and hold_out.is_out_of_bag
     batches = []
     for settings in forests:
-        rules = settings.resolve(len(sample.by_class), len(codes), must_bootstrap=must_bootstrap)
+        rules = settings.resolve(sample, must_bootstrap=must_bootstrap)
         tree_folds = folds.repeat(settings.n_estimators)
         bags = Bags(rng.integers(2**63, size=len(tree_folds), dtype=np.uint64), tree_folds)
         whole = _Batch(rules, bags, targets.n_outputs)
         batches.append(_cut_into_batches(whole, len(sample.by_class), count_workers(n_jobs)))
     tasks = [batch for own in batches for batch in own]
     monitor.stage("trees", sum(len(task.bags.seeds) for task in tasks))
-    grown, pieces = [], []
+    grown: list[Forest] = []
+    pieces = []
     for batch in map_tasks(_grow_batch, sample, tasks, n_jobs):
         monitor.advance(sum(len(piece.gains) for piece in batch))
         pieces.append(batch)
@@ -82,7 +83,7 @@ def predict_held_out(
         own_codes = np.ascontiguousarray(codes[:, part])
         for place, forest in enumerate(forests):
             vectors[part, place] = forest.predict(own_codes, hold_out.take(part))
-        return part.stop - part.start
+        return int(part.stop - part.start)
 
     monitor.stage("held-out rows", n_rows)
     for n_done in map_threads(predict_part, split_range(n_rows, 64, ROWS_AT_ONCE, n_jobs), n_jobs):
@@ -98,7 +99,7 @@ def tree_importances(
     The first `n_preferred` columns win a tie with the others; `seed` breaks other ties.
     """
     n_columns, n_rows = codes.shape
-    rules = Rules(False, False, n_columns, n_rows, 2, 1, int(n_preferred))
+    rules = Rules(max_features=n_columns, max_depth=n_rows, n_preferred=int(n_preferred))
     bags = Bags(np.array([seed], np.uint64), np.array([NO_FOLD], np.int64))
     (grown,) = _grow_batch(Sample.of(codes, targets, None), _Batch(rules, bags, targets.n_outputs))
     return as_shares(grown.gains[0])

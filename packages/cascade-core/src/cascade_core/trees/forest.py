@@ -48,11 +48,13 @@ class Forest:
             sums[n_votes == 0] = self.prior
         return sums
 
-    def check(self, n_columns: int, n_outputs: int) -> None:
+    def check(self, n_columns: int, n_outputs: int, *, are_shares: bool = False) -> None:
         """Raise ValueError unless every walk stays inside the arrays and ends at a leaf."""
         nodes, node_starts, leaves, leaf_starts = self.trees
         require_array("tree nodes", nodes, np.int32, None, 2)
         require_array("tree leaves", leaves, np.float32, None, n_outputs)
+        in_range = leaves.min(initial=0) >= 0 and leaves.max(initial=0) <= 1
+        require(in_range or not are_shares, "a leaf's class shares are out of range")
         require_offsets("node offsets", node_starts, len(nodes), least_step=1)
         require_offsets("leaf offsets", leaf_starts, len(leaves))
         require(len(leaf_starts) == len(node_starts), "the trees' offsets disagree")

@@ -22,7 +22,7 @@ def grow_trees(
 ) -> int:
     """Grow a tree for each of `bags` into `trees` while it has room, and return how many.
 
-    Each tree's fold must leave it a row. `gains` (trees, columns) gets each tree's fall in impurity.
+    Each tree's fold must leave it a row. `gains` (trees, columns) gets the falls in impurity.
     A seed that draws an empty bag is replaced in place.
     """
     for tree in range(len(bags.seeds)):

@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any
 
 from cascade_core.checks import check_choice, check_number
+from cascade_core.trees.sample import Sample
 from cascade_core.trees.workspace import Rules
 
 KINDS = ("random", "extra", "completely_random")
@@ -21,6 +22,7 @@ class ForestSettings:
     max_depth: int | None = None
     min_samples_split: float = 2
     min_samples_leaf: float = 1
+    min_weight_fraction_leaf: float = 0.0
     max_features: float | str | None = "sqrt"
 
     def __post_init__(self) -> None:
@@ -29,6 +31,7 @@ class ForestSettings:
         check_number("max_depth", self.max_depth, low=1, integer=True, optional=True)
         _check_amount("min_samples_split", self.min_samples_split, 2)
         _check_amount("min_samples_leaf", self.min_samples_leaf, 1)
+        check_number("min_weight_fraction_leaf", self.min_weight_fraction_leaf, low=0, high=0.5)
         if isinstance(self.max_features, str):
             check_choice("max_features", self.max_features, ("sqrt", "log2"))
         elif self.max_features is not None:
@@ -40,8 +43,9 @@ class ForestSettings:
         names = [field.name for field in fields(cls) if field.name not in given]
         return cls(**{name: getattr(estimator, name) for name in names}, **given)
 
-    def resolve(self, n_rows: int, n_columns: int, *, must_bootstrap: bool) -> Rules:
-        """Return the rules by which to grow on data of this shape."""
+    def resolve(self, sample: Sample, *, must_bootstrap: bool) -> Rules:
+        """Return the rules by which to grow on this sample."""
+        n_rows, n_columns = len(sample.by_class), len(sample.codes)
         min_leaf = _count(self.min_samples_leaf, n_rows)
         return Rules(
             random_thresholds=self.kind != "random",
@@ -50,6 +54,7 @@ class ForestSettings:
             max_depth=int(min(self.max_depth or _NO_LIMIT, _NO_LIMIT)),
             min_samples_split=max(_count(self.min_samples_split, n_rows), 2 * min_leaf),
             min_samples_leaf=min_leaf,
+            min_weight_leaf=int(self.min_weight_fraction_leaf * sample.amounts[0].sum()),
         )
 
     def _count_features(self, n_columns: int) -> int:

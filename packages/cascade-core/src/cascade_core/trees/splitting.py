@@ -88,7 +88,7 @@ def find_split(
         if best_score >= perfect and column >= rules.n_preferred:
             next_place += 1
             continue
-        low, high = load_column(codes[column], rows, rules.min_samples_leaf, work)
+        low, high = load_column(codes[column], rows, rules, work)
         if low >= high:
             _swap(columns, next_place, n_constant)
             n_constant += 1

@@ -11,12 +11,12 @@ from cascade_core.binning_kernels import MISSING
 from cascade_core.instructions import lowest_bit, pick
 from cascade_core.jit import subkernel
 from cascade_core.trees.randomness import random_below
-from cascade_core.trees.workspace import Node, Workspace
+from cascade_core.trees.workspace import Node, Rules, Workspace
 
 
 @subkernel
 def load_column(
-    column: NDArray[np.uint8], rows: NDArray[np.uint32], min_leaf: int, work: Workspace
+    column: NDArray[np.uint8], rows: NDArray[np.uint32], rules: Rules, work: Workspace
 ) -> tuple[int, int]:
     """Copy the rows' codes to `work.codes`. Thresholds from `low` to `high` - 1 are allowed."""
     for i in range(len(rows)):
@@ -24,30 +24,34 @@ def load_column(
     lowest = highest = work.codes[0]
     for i in range(len(rows)):  # Apart from the loop above, this one is vectorised.
         lowest, highest = min(lowest, work.codes[i]), max(highest, work.codes[i])
-    low, high = np.int64(lowest), np.int64(highest)
-    if min_leaf > 1 and low < high:
-        return _narrow_range(work.codes[: len(rows)], low, high, min_leaf, work.counts)
+    low, high = lowest + 0, highest + 0  # As plain integers, which subtract safely.
+    if low < high and (rules.min_samples_leaf > 1 or rules.min_weight_leaf > 0):
+        return _narrow_range(len(rows), low, high, rules, work)
     return low, high
 
 
 @subkernel
 def _narrow_range(
-    codes: NDArray[np.uint8], low: int, high: int, min_leaf: int, counts: NDArray[np.uint32]
+    n_rows: int, low: int, high: int, rules: Rules, work: Workspace
 ) -> tuple[int, int]:
-    """Return the `min_leaf`-th lowest and highest codes."""
-    for code in codes:
-        counts[code] += 1
-    first, below = low, counts[low]
-    while below < min_leaf:
-        first += 1
-        below += counts[first]
-    last, above = high, counts[high]
-    while above < min_leaf:
-        last -= 1
-        above += counts[last]
+    """Return the codes up to which, from each end, it takes to fill the smallest leaf allowed."""
+    for i in range(n_rows):
+        work.counts[work.codes[i]] += 1
+        work.histogram[work.codes[i]] += work.amounts[0, i]
+    first, last = _leaf_end(low, high, 1, rules, work), _leaf_end(high, low, -1, rules, work)
     for code in range(low, high + 1):
-        counts[code] = 0
+        work.counts[code] = work.histogram[code] = 0
     return first, last
+
+
+@subkernel
+def _leaf_end(start: int, stop: int, step: int, rules: Rules, work: Workspace) -> int:
+    n_rows = weight = 0
+    for code in range(start, stop, step):
+        n_rows, weight = n_rows + work.counts[code], weight + work.histogram[code]
+        if n_rows >= rules.min_samples_leaf and weight >= rules.min_weight_leaf:
+            return code
+    return stop
 
 
 @subkernel

@@ -13,12 +13,14 @@ N_CODES = 256
 class Rules(NamedTuple):
     """Tree parameters, resolved to plain numbers."""
 
-    random_thresholds: bool
-    bootstrap: bool
     max_features: int
     max_depth: int
-    min_samples_split: int
-    min_samples_leaf: int
+    random_thresholds: bool = False
+    bootstrap: bool = False
+    min_samples_split: int = 2
+    min_samples_leaf: int = 1
+    min_weight_leaf: int = 0
+    """In the fixed point of the sample's amounts."""
     n_preferred: int = 0
     """The first so many columns win a tie with the others."""
 

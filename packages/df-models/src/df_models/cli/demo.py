@@ -14,7 +14,7 @@ from df_models import DBCForestClassifier, MDGPForestClassifier
 from df_models.cli.models import peer
 from df_models.cli.summary import percent
 from df_models.comparison import METRICS, Confusion
-from df_models.comparison.results import _aligned as aligned
+from df_models.wording import aligned
 
 log = logging.getLogger(__name__)
 

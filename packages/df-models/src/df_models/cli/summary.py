@@ -7,9 +7,9 @@ from sklearn import metrics
 from sklearn.base import is_classifier
 
 from df_models.comparison import METRICS, Confusion
-from df_models.comparison.results import _aligned as aligned
 from df_models.data_files.source import listed
 from df_models.predictions import Predictions, predictions_of
+from df_models.wording import aligned
 
 KINDS = {"number": "Numbers", "category": "Categories", "date": "Dates", "boolean": "Booleans"}
 

@@ -1,6 +1,6 @@
 """What a comparison found, as numbers and as text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cascade_core import check_choice
 from df_models.comparison.metrics import METRICS
 from df_models.comparison.ranking import Ranking
-from df_models.wording import printable
+from df_models.wording import aligned
 
 _LEGEND = (
     "Scores are in percent; after ± is the standard deviation over repeats, if there are several.\n"
@@ -134,13 +134,13 @@ class Comparison:
         for step in ("fit", "predict"):
             seconds = (_mean(self._values(data, m, f"{step}_seconds")) for m in self.models)
             rows.append([f"{step}, seconds", *(f"{value:.3f}" for value in seconds)])
-        return _aligned(rows)
+        return aligned(rows)
 
     def _recall_table(self, data: str) -> str:
         rows = [["recall of class", *self.models]]
         for label, recalls in self.recalls(data).items():
             rows.append([label, *(_percent([recalls.get(m, np.nan)]) for m in self.models)])
-        return _aligned(rows)
+        return aligned(rows)
 
     def _rank_table(self, metric: str) -> str:
         ranking = self.ranking(metric)
@@ -148,7 +148,7 @@ class Comparison:
         rows = [["across data sets", "mean rank", f"mean {METRICS[metric]}"]]
         rows += [[m, f"{rank:.2f}", _percent([means[m]])] for m, rank in ranking.mean_ranks.items()]
         return (
-            f"{_aligned(rows)}\n"
+            f"{aligned(rows)}\n"
             f"Friedman test: chi-square {ranking.statistic:.2f}, p = {ranking.p_value:.3g}. "
             f"Nemenyi critical difference at {ranking.alpha:g}: {ranking.critical_difference:.2f}."
         )
@@ -165,14 +165,3 @@ def _spread(values: Sequence[float]) -> float:
 def _percent(values: Sequence[float]) -> str:
     mean = f"{100 * _mean(values):.1f}"
     return f"{mean} ± {100 * _spread(values):.1f}" if len(values) > 1 else mean
-
-
-def _aligned(rows: Iterable[Sequence[str]]) -> str:
-    """Lay rows out under a ruled header, names to the left and figures to the right."""
-    header, *body = ([printable(cell) for cell in row] for row in rows)
-    widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
-    rule = ["-" * width for width in widths]
-    return "\n".join(
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])
-        for name, *figures in (header, rule, *body)
-    )

@@ -1,6 +1,6 @@
 """The only classes that a model file can name. Files hold these names: never change one."""
 
-from typing import Any, get_type_hints
+from typing import Any
 
 import numpy as np
 from sklearn import model_selection
@@ -12,7 +12,7 @@ from df_models.models.mdgp import MDGPForestClassifier
 from df_models.models.mdgp_constructor import MDGPConstructor
 from df_models.models.ridge import RidgeConstructor, RidgeScores
 from df_models.models.standardising import Standardiser
-from gp_features import ConstructedFeatures, GPFeatureConstructor
+from gp_features import ConstructedFeatures, GPFeatureConstructor, Terminals
 from imbalance_resample import OVAHardnessResampler
 
 MODELS: dict[str, type] = {
@@ -67,7 +67,7 @@ RECORDS: dict[str, type] = {
     "RidgeScores": RidgeScores,
     "Standardiser": Standardiser,
     "TargetScale": core.TargetScale,
-    "Terminals": get_type_hints(ConstructedFeatures)["terminals"],
+    "Terminals": Terminals,
     "Trees": core.Trees,
     "Window": core.Window,
 }

@@ -21,6 +21,7 @@ _GCFOREST = {
     "cv": 3,
     "patience": 4,
     "group_repeats": False,
+    "require_signal": False,
     "blend_layers": False,
 }
 _TWO_FORESTS = {**_GCFOREST, "learners": ("random", "completely_random")}
@@ -53,11 +54,18 @@ class GCForestClassifier(DeepForest, BaseCascadeClassifier):
 class GCForestRegressor(DeepForest, BaseCascadeRegressor):
     """gcForest for one numeric output or several.
 
-    It has the parameters and attributes of `cascade_core.CascadeRegressor`, without `constructor`.
-    The paper has no regressor, so `as_published` gives the forests of its classifier.
+    It has the parameters and attributes of `cascade_core.CascadeRegressor`, with the `scanner` of
+    `GCForestClassifier` in place of `constructor`. The paper has no regressor, so `as_published`
+    gives the forests of its classifier.
     """
 
     PUBLISHED: ClassVar[Mapping[str, Any]] = _GCFOREST
+
+    scanner: Any = None
+
+    def wiring(self) -> Wiring:
+        """Return the scanner, if there is one."""
+        return Wiring(_scanning(self.scanner))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -26,6 +26,7 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
         "decision": "argmax",
         "keep_original": False,
         "max_gp_rows": None,
+        "require_signal": False,
         "blend_layers": False,
         "ridge_scores": False,
         "operators": GPFeatureConstructor.operators,
@@ -46,7 +47,6 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
     mutation_rate: float = 0.2
     operators: Sequence[str] = ("add", "sub", "mul", "ratio")
     scaling: str = "magnitude"
-    balanced: bool = False
     max_gp_rows: int | None = 1000
     per_class: bool = True
     resampling: str = "hardness"
@@ -71,10 +71,10 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
             mutation_rate=self.mutation_rate,
             operators=self.operators,
             scaling=self.scaling,
-            balanced=self.balanced,
             max_rows=self.max_gp_rows,
             per_class=self.per_class,
         )
+        gp.check_parameters()
         constructors: list[Constructor] = [RidgeConstructor()] if self.ridge_scores else []
         constructors += [
             MDGPConstructor(
@@ -90,7 +90,7 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
 
     @property
     def formulas_(self) -> dict[int, list[Formula]]:
-        """By layer: the formulas of its constructed columns, with their importance in its forests."""
+        """By layer: the formulas of its evolved columns, and their importance in its forests."""
         return {
             layer: [
                 replace(formula, importance=importance)

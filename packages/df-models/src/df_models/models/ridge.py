@@ -123,7 +123,7 @@ class RidgeConstructor(BaseEstimator):
 
     def _choose_basis(self, data: LayerData, weights: Floats) -> RidgeScores:
         standardiser = Standardiser.of(data.table, data.rng)
-        n_landmarks = min(self.n_landmarks, np.count_nonzero(weights))
+        n_landmarks = min(self.n_landmarks, int(np.count_nonzero(weights)))
         rows = data.rng.choice(len(weights), n_landmarks, replace=False, p=weights / weights.sum())
         landmarks = standardiser.transform(data.table.values[rows])
         sharpness = _SHARPNESS / (2 * float(landmarks.var(axis=0).sum()) + 1e-9)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cascade_core.table import Column, Kind
-from cascade_core.table_cells import Cells, Levels, Numbers
-from cascade_core.table_values import as_date, as_number, as_truth, kind_of, spell
+from cascade_core.tables.cells import Cells, Levels, Numbers
+from cascade_core.tables.values import as_date, as_number, as_truth, kind_of, spell
 
 _READERS: dict[Kind, Callable[[Any], float | None]] = {
     "number": as_number,
@@ -58,9 +58,13 @@ def _infer_kind(name: str, cells: Levels) -> Kind:
     if kinds == {"boolean"}:
         return "boolean"
     if _reads_as("number", name, cells):
-        # Nobody writes a quantity as 007: these are codes.
+        # Nobody pads all quantities to one width, as in 007: these are codes.
         padded = (isinstance(x, str) and _ZERO_PADDED.fullmatch(x) for x in cells.levels)
-        return "category" if any(padded) else "number"
+        return (
+            "category"
+            if any(padded) and len({len(str(x)) for x in cells.levels}) == 1
+            else "number"
+        )
     return "date" if _reads_as("date", name, cells) else "category"
 
 

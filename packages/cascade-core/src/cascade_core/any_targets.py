@@ -1,4 +1,4 @@
-"""Reading the `y` of a scanner that is used alone, which may be classes or numbers."""
+"""Reading the `y` of a transformer, which may be classes or numbers."""
 
 from typing import Any
 
@@ -19,16 +19,16 @@ _FEW_REPEATS = 3
 def read_targets(
     y: Any, weights: NDArray[np.float64], target_type: str
 ) -> tuple[Targets, NDArray[Any] | None]:
-    """Return the targets, and their classes; None for numbers."""
+    """Read `y` as "classes", "numbers" or "auto". Return it with its classes; None for numbers."""
     check_choice("target_type", target_type, ("auto", "classes", "numbers"))
-    if target_type == "numbers" or (target_type == "auto" and are_numbers(y)):
+    if target_type == "numbers" or (target_type == "auto" and _are_numbers(y)):
         numbers = read_numbers(y, len(weights))
         return Targets.of_numbers(TargetScale.of(numbers).shrink(numbers), weights), None
     classes, labels = encode_labels(y, len(weights))
     return Targets.of_classes(labels, len(classes), weights), classes
 
 
-def are_numbers(y: Any) -> bool:
+def _are_numbers(y: Any) -> bool:
     """Tell whether `y` looks like a regression target rather than class labels."""
     values = np.asarray(y)
     if values.ndim == 2 and values.shape[1] > 1:

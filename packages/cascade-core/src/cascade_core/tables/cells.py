@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cascade_core.table import Kind
-from cascade_core.table_values import as_seconds, is_missing, is_readable
+from cascade_core.tables.values import as_seconds, is_missing, is_readable
 
 
 class Numbers(NamedTuple):

@@ -15,9 +15,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from cascade_core.checks import require
 from cascade_core.table import Column, Kind, Matrix, Table
-from cascade_core.table_cells import Cells
-from cascade_core.table_columns import describe_column, encode_column
-from cascade_core.table_source import Source, is_matrix, open_table
+from cascade_core.tables.cells import Cells
+from cascade_core.tables.columns import describe_column, encode_column
+from cascade_core.tables.source import Source, is_matrix, open_table
 
 _NAMES_SHOWN = 10
 
@@ -32,7 +32,7 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     - Dates become seconds since 1970; one without a time zone counts as UTC.
     - Missing cells, blank text and unseen categories become NaN. Infinities are refused.
     - Text that is all numbers, or all ISO dates, is read as such. If nearly all of it is, the
-      stray cell is refused. Zero-padded codes such as ``007`` are categories.
+      stray cell is refused. Codes padded with zeros to one width, such as ``007``, are categories.
     - Text that differs in nearly every row is left out, with a warning.
 
     A column with a categorical dtype is always kept, as categories. After a fit on a DataFrame,
@@ -193,7 +193,7 @@ def read_table(estimator: Any, X: Any) -> Matrix:
     # scikit-learn's check costs more than encoding a row, so it is only called to raise.
     is_fitted = getattr(estimator, "__sklearn_is_fitted__", None)
     if not (is_fitted() if is_fitted else hasattr(estimator, "encoder_")):
-        check_is_fitted(estimator, "encoder_")
+        check_is_fitted(estimator, None if is_fitted else "encoder_")
     return estimator.encoder_._encode(X, estimator)
 
 

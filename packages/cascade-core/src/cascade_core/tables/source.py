@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from cascade_core.table import Matrix
-from cascade_core.table_cells import Cells, array_cells, pandas_cells, series_cells
+from cascade_core.tables.cells import Cells, array_cells, pandas_cells, series_cells
 
 
 class Source(NamedTuple):

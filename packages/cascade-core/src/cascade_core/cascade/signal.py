@@ -1,0 +1,38 @@
+"""Telling signal from the leaks of stacking.
+
+Only layer 1's held-out answers are wholly honest. A later layer trains on the vectors of a row's
+neighbours, which its label helped to make, and on features that were fitted to it. On pure noise
+that is worth several points of accuracy. So where layer 1 finds nothing, a later layer is believed
+only if it explains more than a leak can.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cascade_core.trees.targets import Targets
+
+Floats = NDArray[np.float64]
+
+_BEYOND_CHANCE = 3.5
+"""In standard errors. Neighbours predict each other, so chance itself has a spread of √2."""
+_BEYOND_A_LEAK = 0.25
+"""A share of the targets' variance."""
+
+
+def is_beyond_chance(answers: Floats, targets: Targets) -> bool:
+    """Tell whether held-out answers covary with the targets more than shuffled ones would."""
+    guesses, truth = (each - each.mean(axis=0) for each in _weighty(answers, targets))
+    covariance = np.einsum("ij,ij", guesses, truth)
+    variance = ((guesses.T @ guesses) * (truth.T @ truth)).sum() / len(truth)
+    return bool(covariance**2 > _BEYOND_CHANCE**2 * variance)
+
+
+def is_beyond_a_leak(answers: Floats, targets: Targets) -> bool:
+    """Tell whether held-out answers explain a good part of the targets' variance."""
+    guesses, truth = _weighty(answers, targets)
+    return bool(((guesses - truth) ** 2).mean() < (1 - _BEYOND_A_LEAK) * truth.var(axis=0).mean())
+
+
+def _weighty(answers: Floats, targets: Targets) -> tuple[Floats, Floats]:
+    (rows,) = np.nonzero(targets.weights)
+    return answers[rows], targets.take(rows).vectors()
