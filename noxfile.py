@@ -74,6 +74,14 @@ def build(session: nox.Session) -> None:
         build_release(session, Path("packages", package), Path("dist"))
 
 
+@nox.session
+def reference(session: nox.Session) -> None:
+    """Build the API reference from the docstrings, into build/reference/."""
+    session.install("pdoc", "./packages/df-models")
+    modules = [package.replace("-", "_") for package in PACKAGES]
+    session.run("pdoc", "--docformat=numpy", "-o", "build/reference", *modules, "df_models.plots")
+
+
 @nox.session(venv_backend="venv")
 def installs(session: nox.Session) -> None:
     """Install the last commit with pip by every documented route, each in a new environment."""

@@ -52,6 +52,7 @@ def shaped_like(df21: Measurement) -> Any:
     return GCForestClassifier(
         learners=("random", "random", "extra", "extra"),
         n_estimators=100,
+        noisy_leaf_size=1,
         cv=None,
         max_layers=n_layers,
         patience=n_layers,

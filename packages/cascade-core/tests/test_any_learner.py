@@ -50,9 +50,7 @@ def test_missing_cells_and_a_class_missing_from_a_fold_are_dealt_with():
 
 
 def test_weights_reach_the_learner():
-    model = cascade(learners=[DecisionTreeClassifier()], max_layers=1)
-    model.fit(np.arange(100.0)[:, None], np.arange(100) % 2, np.tile([1, 9], 50))
-    stump = model.set_params(learners=[DecisionTreeClassifier(min_samples_split=999)])
+    stump = cascade(learners=[DecisionTreeClassifier(min_samples_split=999)], max_layers=1)
     stump.fit(np.arange(100.0)[:, None], np.arange(100) % 2, np.tile([1, 9], 50))
     np.testing.assert_allclose(stump.predict_proba([[5]]), [[0.1, 0.9]], atol=1e-6)
 

@@ -5,7 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 from sklearn.datasets import make_classification, make_friedman1
-from sklearn.metrics import accuracy_score, f1_score, log_loss, make_scorer, matthews_corrcoef
+from sklearn.metrics import (
+    accuracy_score,
+    f1_score,
+    log_loss,
+    make_scorer,
+    matthews_corrcoef,
+    r2_score,
+)
 
 from cascade_core import CascadeClassifier, CascadeRegressor, Monitor
 
@@ -66,6 +73,21 @@ def test_growth_stops_after_patience_and_is_cut_back_to_the_best_layer():
     assert model.n_layers_ == 3
 
 
+def test_a_gain_within_tol_is_kept_but_does_not_renew_patience():
+    model = cascade(scoring=scripted(1, 1.1, 1.2, 9), patience=2, tol=0.5).fit(X, y)
+    assert len(model.history_) == model.n_layers_ == 3
+
+
+def test_later_layers_have_larger_leaves_on_noisy_rows_only():
+    def second_layer_nodes(labels, size):
+        layers = three_layers(noisy_leaf_size=size).fit(X, labels).cascade_.layers
+        return len(layers[1].forests[0].trees.nodes)
+
+    clean, noisy = X[:, 0] > 0, X[:, 0] + np.random.default_rng(0).normal(0, 2, len(X)) > 0
+    assert second_layer_nodes(clean, 20) == second_layer_nodes(clean, 1)
+    assert second_layer_nodes(noisy, 20) < second_layer_nodes(noisy, 1) / 3
+
+
 def test_a_rejected_layer_does_not_predict():
     rejected = cascade(scoring=scripted(1, 0), patience=1).fit(X, y)
     alone = cascade(max_layers=1).fit(X, y)
@@ -81,6 +103,7 @@ def test_a_later_layer_reads_the_columns_and_the_previous_vectors_only():
     ("scoring", "metric"),
     [
         ("f1_macro", lambda proba: f1_score(y, proba.argmax(axis=1), average="macro")),
+        ("brier_skill", lambda p: r2_score(np.eye(3)[y], p, multioutput="variance_weighted")),
         ("neg_log_loss", lambda proba: -log_loss(y, proba)),
         (make_scorer(matthews_corrcoef), lambda proba: matthews_corrcoef(y, proba.argmax(axis=1))),
     ],

@@ -11,7 +11,8 @@ from cascade_core.folds import deal_folds
 
 
 def cascade(**parameters):
-    return CascadeClassifier(**{"n_estimators": 30, "random_state": 0, **parameters})
+    """Without the guard that would hide any leak on random labels."""
+    return CascadeClassifier(n_estimators=30, require_signal=False, random_state=0, **parameters)
 
 
 def patients(n_patients=100, n_visits=5):
@@ -61,6 +62,14 @@ def test_repeated_rows_that_agree_are_remembered(model):
     model.fit(X[:1000], parity[:1000])
     assert model.score(X[1000:], parity[1000:]) > 0.97
     assert model.held_out_score_ > 0.97
+
+
+def test_on_noise_a_later_layers_gain_is_not_believed():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(400, 3)), rng.integers(2, size=400)
+    model = cascade().set_params(require_signal=True).fit(X, y)
+    assert max(record.score for record in model.history_) > model.held_out_score_
+    assert model.n_layers_ == 1
 
 
 def test_row_hashes_are_those_that_saved_models_hold():

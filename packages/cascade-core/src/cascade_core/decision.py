@@ -12,14 +12,20 @@ Floats = NDArray[np.float64]
 
 _F1_ROUNDS = 12
 _F1_DAMPING = 0.5
-_F1_PRIOR_ROWS = 2.0
+_F1_TILT = 0.15
+"""Forests understate rare classes, so probabilities are divided by this power of a class's size."""
+_F1_PRIOR_ROWS = 5.0
 """Tiny classes' F1 is mostly noise, so each is pulled to the mean as if by this many rows."""
 
 
 @dataclass(frozen=True, eq=False)
 class DecisionRule:
-    """Picks the class with the largest `p * slopes - offsets`, or the least expected cost."""
+    """Picks the class with the largest `slopes * p - offsets`, or the least expected cost.
 
+    p is the probabilities times `tilts`, scaled to sum to 1.
+    """
+
+    tilts: Floats
     slopes: Floats
     offsets: Floats
     costs: Floats | None = None
@@ -31,13 +37,15 @@ class DecisionRule:
             # Not a matrix product, whose rounding depends on the size of the batch.
             merit = -sum(proba[:, [true]] * costs for true, costs in enumerate(self.costs))
         else:
-            merit = np.where(proba > 0, proba * self.slopes - self.offsets, -np.inf)
+            tilted = proba * self.tilts
+            offsets = self.offsets * tilted.sum(axis=1, keepdims=True)
+            merit = np.where(proba > 0, tilted * self.slopes - offsets, -np.inf)
         return np.asarray(np.argmax(merit, axis=1))
 
     def check(self, n_classes: int) -> None:
         """Raise ValueError unless this is a rule for `n_classes` classes."""
-        require_array("the decision rule's slopes", self.slopes, np.float64, n_classes)
-        require_array("the decision rule's offsets", self.offsets, np.float64, n_classes)
+        for factors in (self.tilts, self.slopes, self.offsets):
+            require_array("a decision rule", factors, np.float64, n_classes)
         if self.costs is not None:
             require_array("the cost matrix", self.costs, np.float64, n_classes, n_classes)
 
@@ -63,12 +71,12 @@ def fit_rule(
     n_classes = proba.shape[1]
     ones, zeros = np.ones(n_classes), np.zeros(n_classes)
     if not isinstance(decision, str):
-        return DecisionRule(ones, zeros, np.array(decision, np.float64))
+        return DecisionRule(ones, ones, zeros, np.array(decision, np.float64))
     if decision == "argmax":
-        return DecisionRule(ones, zeros)
+        return DecisionRule(ones, ones, zeros)
     sizes = np.bincount(labels, weights, n_classes).astype(np.float64)
     if decision == "balanced_accuracy":
-        return DecisionRule(_reciprocal(sizes), zeros)
+        return DecisionRule(_reciprocal(sizes), ones, zeros)
     return _fit_f1_rule(proba, labels, weights, sizes)
 
 
@@ -89,7 +97,7 @@ def _fit_f1_rule(
         mean_f1 = (2 * hits * _reciprocal(sizes + given))[sizes > 0].mean()
         scale = 1 / (sizes + given + 2 * _F1_PRIOR_ROWS)
         f1 = 2 * (hits + _F1_PRIOR_ROWS * mean_f1) * scale
-        return DecisionRule(2 * scale, f1 * scale)
+        return DecisionRule(_reciprocal(sizes) ** _F1_TILT, 2 * scale, f1 * scale)
 
     figures = measure(proba.argmax(axis=1))
     for _ in range(_F1_ROUNDS):

@@ -9,7 +9,6 @@ from sklearn.utils.class_weight import compute_class_weight
 
 MAX_CLASSES = 2000
 """Every layer holds several numbers for each row and class, so more would exhaust memory."""
-_LARGEST_TARGET = 1e150
 
 
 def encode_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
@@ -50,8 +49,6 @@ def read_numbers(y: Any, n_rows: int) -> NDArray[np.float64]:
         )
     except TypeError as error:
         raise ValueError(f"y must hold a number in every row: {error}") from None
-    if np.abs(numbers).max() > _LARGEST_TARGET:
-        raise ValueError(f"y has values beyond {_LARGEST_TARGET}, whose errors cannot be squared.")
     return numbers
 
 

@@ -156,6 +156,9 @@ class CascadeClassifier(BaseCascadeClassifier):
         For each forest named in `learners`, as in scikit-learn.
     min_weight_fraction_leaf : float
         Likewise.
+    noisy_leaf_size : int
+        From layer 2 on, a leaf has at least this many rows times (1 - R²)², where R² is that of
+        the layer before. So clean data gets full trees, and noisy data smaller ones.
     final_estimator : classifier or forest kind, optional
         Makes the prediction from the best layer's columns and class vectors.
     cv : None, int or splitter
@@ -171,9 +174,11 @@ class CascadeClassifier(BaseCascadeClassifier):
         Mix each layer's answer with that of the layer before, in the proportion that has the least
         held-out squared error.
     scoring : str or scorer
-        Any scikit-learn scorer. It decides when to stop.
-    max_layers, patience : int
-        Growth stops at `max_layers`, or after `patience` layers without a better score.
+        Decides when to stop: any scikit-learn scorer, or "brier_skill". That is the R² of the
+        probabilities, which is steadier than a count of hits where classes are small.
+    max_layers, patience, tol
+        Growth stops at `max_layers`, or after `patience` layers that do not raise the best score by
+        more than `tol`.
     max_time : float, optional
         Seconds after which the layer in hand is dropped and the best cascade so far is kept.
         Layer 1 and a final estimator are always finished.

@@ -14,8 +14,9 @@ from cascade_core.base import TreeEstimator, on_user_columns
 from cascade_core.binned_forest import BinnedForest
 from cascade_core.binning import bin_columns
 from cascade_core.cascade.blocks import BlockMaker
-from cascade_core.cascade.growth import Growth, Recipe, Stage
+from cascade_core.cascade.growth import Growth, Stage
 from cascade_core.cascade.importances import split_importances, trace_importances
+from cascade_core.cascade.recipe import Recipe
 from cascade_core.cascade.repeats import Repeats
 from cascade_core.cascade.seams import Step, Wiring
 from cascade_core.checks import check_choice, check_number, require, require_array
@@ -34,12 +35,14 @@ class BaseCascade(TreeEstimator):
 
     learners: Sequence[Any] = ("random", "random", "extra", "extra")
     final_estimator: Any = None
+    noisy_leaf_size: int = 20
     cv: Any = None
     group_repeats: bool = True
     require_signal: bool = True
     blend_layers: bool = True
     max_layers: int = 20
     patience: int = 2
+    tol: float = 5e-4
     max_time: float | None = None
 
     def wiring(self) -> Wiring:
@@ -83,8 +86,9 @@ class BaseCascade(TreeEstimator):
 
     def _read_recipe(self, method: str, is_validated: bool) -> Recipe:
         """Check the parameters. Foreign learners must have `method`."""
-        check_number("max_layers", self.max_layers, low=1, integer=True)
-        check_number("patience", self.patience, low=1, integer=True)
+        for name in ("noisy_leaf_size", "max_layers", "patience"):
+            check_number(name, getattr(self, name), low=1, integer=True)
+        check_number("tol", self.tol, low=0)
         check_number("max_time", self.max_time, low=0, optional=True)
         for name in ("group_repeats", "require_signal", "blend_layers"):
             check_choice(name, getattr(self, name), (False, True))
@@ -100,10 +104,12 @@ class BaseCascade(TreeEstimator):
                 None if final is None else self._read_learner("final_estimator", final, method)
             ),
             wiring=self.wiring(),
+            noisy_leaf_size=self.noisy_leaf_size,
             require_signal=self.require_signal and not is_validated,
             blend_layers=self.blend_layers,
             max_layers=self.max_layers,
             patience=self.patience,
+            tol=self.tol,
             deadline=math.inf if self.max_time is None else time.monotonic() + self.max_time,
         )
 

@@ -13,30 +13,16 @@ from cascade_core.cascade.blocks import ORIGINAL, BlockMaker
 from cascade_core.cascade.history import LayerRecord
 from cascade_core.cascade.layer import Evidence, Layer, Vectors, fit_layer, side_by_side
 from cascade_core.cascade.model import Cascade
+from cascade_core.cascade.recipe import Recipe
 from cascade_core.cascade.repeats import Repeats
-from cascade_core.cascade.screening import Survivors, fit_gate, scale_trees
-from cascade_core.cascade.seams import LayerData, Wiring
+from cascade_core.cascade.screening import Survivors, fit_gate
+from cascade_core.cascade.seams import LayerData
 from cascade_core.cascade.signal import is_beyond_a_leak, is_beyond_chance
 from cascade_core.monitor import Monitor, OutOfTimeError
 from cascade_core.trees.bagging import HoldOut
 from cascade_core.trees.targets import Targets
 
 Floats = NDArray[np.float64]
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """What to grow, and when to stop."""
-
-    learners: tuple[Any, ...]
-    """`ForestSettings`, or any scikit-learn estimators."""
-    final_estimator: Any
-    wiring: Wiring
-    require_signal: bool
-    blend_layers: bool
-    max_layers: int
-    patience: int
-    deadline: float
 
 
 class Stage(NamedTuple):
@@ -80,7 +66,8 @@ class Growth:
         best, best_record, history = stage, record, [record]
         trusted = not self.recipe.require_signal or is_beyond_chance(stage.answers, self.targets)
         self.monitor.deadline = self.recipe.deadline  # Not sooner: a model needs one layer.
-        while record.layer < min(self.recipe.max_layers, best_record.layer + self.recipe.patience):
+        last_gain = 1
+        while record.layer < min(self.recipe.max_layers, last_gain + self.recipe.patience):
             survivors = stage.survivors.after(
                 stage.prediction, record.gate, self.repeats.learnt, self.rng
             )
@@ -94,6 +81,8 @@ class Growth:
             history.append(record)
             is_credible = trusted or is_beyond_a_leak(stage.answers, self.targets)
             if is_credible and record.score > best_record.score:
+                if record.score > best_record.score + self.recipe.tol:
+                    last_gain = record.layer
                 best, best_record = stage, record
         self.monitor.deadline = math.inf
         best = best.with_gate(math.inf)
@@ -139,8 +128,7 @@ class Growth:
         if is_final and previous is not None:
             learners, blocks = (self.recipe.final_estimator,), previous.cascade.layers[-1].blocks
         else:
-            growth = self.recipe.wiring.max_tree_growth
-            learners = scale_trees(self.recipe.learners, data, len(self.targets.labels), growth)
+            learners = self.recipe.learners_for(data, len(self.targets.labels))
             blocks = self.blocks.choose(data, rows)
         inputs = [self.blocks.columns(block, rows) for block in blocks]
         layer, vectors = fit_layer(learners, blocks, inputs, data)

@@ -21,6 +21,8 @@ from cascade_core.trees.targets import Targets
 
 Floats = NDArray[np.float64]
 
+_LARGEST_TARGET = 1e150  # Squared errors must stay finite.
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):
@@ -45,6 +47,8 @@ class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):
         scorer = Scorer(self.scoring)
         table = fit_table(self, X)
         numbers = read_numbers(y, table.values.shape[0]).copy()
+        if np.abs(numbers).max() > _LARGEST_TARGET:
+            raise ValueError(f"y has values beyond {_LARGEST_TARGET}, too large to be scored.")
         weights = check_weights(sample_weight, len(numbers))
         scale = TargetScale.of(numbers)
         self.scale_, self.training_targets_ = scale, numbers

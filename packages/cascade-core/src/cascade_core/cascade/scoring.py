@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.metrics import get_scorer
 
 from cascade_core.decision import DecisionRule
@@ -33,6 +33,18 @@ class _Regressed(RegressorMixin, BaseEstimator):
         return prediction
 
 
+def _brier_skill(model: Any, proba: Floats, y: NDArray[Any], sample_weight: Any = None) -> float:
+    """Score 1 for certain, right probabilities and 0 for those that know only the class shares."""
+    if not is_classifier(model):
+        raise ValueError('scoring="brier_skill" is for classifiers.')
+    truth = y[:, None] == model.classes_
+    errors = [
+        np.average(((truth - guess) ** 2).sum(axis=1), weights=sample_weight)
+        for guess in (proba, np.average(truth, axis=0, weights=sample_weight))
+    ]
+    return float(1 - errors[0] / errors[1]) if errors[1] > 0 else 1.0
+
+
 class Scorer:
     """A `scoring` parameter, applied to predictions that are already made."""
 
@@ -42,7 +54,7 @@ class Scorer:
         if callable(scoring) and next(iter(inspect.signature(scoring).parameters))[0] == "y":
             raise ValueError(f"scoring is a bare metric: wrap {scoring!r} in make_scorer.")
         try:
-            self._scorer = get_scorer(scoring)
+            self._scorer = _brier_skill if scoring == "brier_skill" else get_scorer(scoring)
         except ValueError as error:
             raise ValueError(f"scoring is not valid: {error}") from None
         self._is_named = isinstance(scoring, str)

@@ -1,14 +1,12 @@
-"""The engine's side of screening: which rows train the next layer, and with how many trees."""
+"""The engine's side of screening: which rows train the next layer."""
 
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from cascade_core.cascade.seams import LayerData, Screen
-from cascade_core.trees.settings import ForestSettings
+from cascade_core.cascade.seams import Screen
 from cascade_core.trees.targets import Targets
 
 Floats = NDArray[np.float64]
@@ -57,19 +55,3 @@ def fit_gate(
     fitted = clone(screen, safe=False)
     fitted.fit(confidence, correct, **({"sample_weight": weights} if np.ptp(weights) else {}))
     return float(fitted.threshold_)
-
-
-def scale_trees(
-    learners: tuple[Any, ...], data: LayerData, n_all_rows: int, max_growth: float
-) -> tuple[Any, ...]:
-    """Give forests more trees as rows leave, so that every layer does the work of the first."""
-    n_rows, n_columns = data.table.values.shape
-    n_enhanced = 0 if data.enhanced is None else data.enhanced.shape[1]
-    work = n_rows / n_all_rows * (n_columns + n_enhanced) / n_columns
-    factor = min(max_growth, 1 / min(1, work))
-    return tuple(
-        replace(learner, n_estimators=round(learner.n_estimators * factor))
-        if isinstance(learner, ForestSettings)
-        else learner
-        for learner in learners
-    )

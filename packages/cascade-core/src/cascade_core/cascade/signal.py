@@ -29,8 +29,14 @@ def is_beyond_chance(answers: Floats, targets: Targets) -> bool:
 
 def is_beyond_a_leak(answers: Floats, targets: Targets) -> bool:
     """Tell whether held-out answers explain a good part of the targets' variance."""
+    return unexplained_share(answers, targets) < 1 - _BEYOND_A_LEAK
+
+
+def unexplained_share(answers: Floats, targets: Targets) -> float:
+    """Return the answers' squared error as a share of the targets' variance: 1 - R²."""
     guesses, truth = _weighty(answers, targets)
-    return bool(((guesses - truth) ** 2).mean() < (1 - _BEYOND_A_LEAK) * truth.var(axis=0).mean())
+    variance = truth.var(axis=0).mean()
+    return float(((guesses - truth) ** 2).mean() / variance) if variance > 0 else 0.0
 
 
 def _weighty(answers: Floats, targets: Targets) -> tuple[Floats, Floats]:

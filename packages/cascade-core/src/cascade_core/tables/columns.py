@@ -58,14 +58,17 @@ def _infer_kind(name: str, cells: Levels) -> Kind:
     if kinds == {"boolean"}:
         return "boolean"
     if _reads_as("number", name, cells):
-        # Nobody pads all quantities to one width, as in 007: these are codes.
-        padded = (isinstance(x, str) and _ZERO_PADDED.fullmatch(x) for x in cells.levels)
-        return (
-            "category"
-            if any(padded) and len({len(str(x)) for x in cells.levels}) == 1
-            else "number"
-        )
+        return "category" if _are_padded_codes(cells) else "number"
     return "date" if _reads_as("date", name, cells) else "category"
+
+
+def _are_padded_codes(cells: Levels) -> bool:
+    """Nobody writes quantities as 007, though one such cell among them may be a slip."""
+    padded = [isinstance(x, str) and bool(_ZERO_PADDED.fullmatch(x)) for x in cells.levels]
+    if not any(padded):
+        return False
+    have_one_width = len({len(str(level)) for level in cells.levels}) == 1
+    return have_one_width or np.average(padded, weights=cells.counts()) > 1 - _SHARE_OF_CELLS
 
 
 def _reads_as(kind: Kind, name: str, cells: Levels) -> bool:

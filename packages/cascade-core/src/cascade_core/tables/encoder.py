@@ -32,7 +32,7 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     - Dates become seconds since 1970; one without a time zone counts as UTC.
     - Missing cells, blank text and unseen categories become NaN. Infinities are refused.
     - Text that is all numbers, or all ISO dates, is read as such. If nearly all of it is, the
-      stray cell is refused. Codes padded with zeros to one width, such as ``007``, are categories.
+      stray cell is refused. Zero-padded codes such as ``007`` are categories.
     - Text that differs in nearly every row is left out, with a warning.
 
     A column with a categorical dtype is always kept, as categories. After a fit on a DataFrame,

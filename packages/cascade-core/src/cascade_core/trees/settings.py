@@ -24,6 +24,8 @@ class ForestSettings:
     min_samples_leaf: float = 1
     min_weight_fraction_leaf: float = 0.0
     max_features: float | str | None = "sqrt"
+    least_leaf: int = 1
+    """A floor under `min_samples_leaf`, which a cascade may raise."""
 
     def __post_init__(self) -> None:
         check_choice("kind", self.kind, KINDS)
@@ -40,13 +42,13 @@ class ForestSettings:
     @classmethod
     def of(cls, estimator: Any, **given: Any) -> "ForestSettings":
         """Read the settings that are not `given` from an estimator's parameters."""
-        names = [field.name for field in fields(cls) if field.name not in given]
+        names = {field.name for field in fields(cls)} - {"least_leaf", *given}
         return cls(**{name: getattr(estimator, name) for name in names}, **given)
 
     def resolve(self, sample: Sample, *, must_bootstrap: bool) -> Rules:
         """Return the rules by which to grow on this sample."""
         n_rows, n_columns = len(sample.by_class), len(sample.codes)
-        min_leaf = _count(self.min_samples_leaf, n_rows)
+        min_leaf = max(_count(self.min_samples_leaf, n_rows), self.least_leaf)
         return Rules(
             random_thresholds=self.kind != "random",
             bootstrap=must_bootstrap or self.kind == "random",

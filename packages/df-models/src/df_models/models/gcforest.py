@@ -13,13 +13,16 @@ from cascade_core import (
 )
 from confidence_screening import BinnedScreener, CumulativeScreener
 from df_models.models.base import DeepForest
+from df_models.models.ridge import ridge_if
 
 _GCFOREST = {
     "learners": ("random",) * 4 + ("completely_random",) * 4,
     "n_estimators": 500,
     "max_features": "sqrt",
+    "noisy_leaf_size": 1,
     "cv": 3,
     "patience": 4,
+    "tol": 0,
     "group_repeats": False,
     "require_signal": False,
     "blend_layers": False,
@@ -105,12 +108,14 @@ class DBCForestClassifier(DeepForest, BaseCascadeClassifier):
     """DBC-Forest: rows leave early by a gate that judges them bin by bin. For large tables.
 
     From Ma, Wu, Li, Guo and Li, "DBC-Forest: Deep forest with binning confidence screening",
-    Neurocomputing, 2022. It has the parameters and attributes of `GCForestCSClassifier`, and this.
+    Neurocomputing, 2022. It has the parameters and attributes of `GCForestCSClassifier`, and these.
 
     Parameters
     ----------
     bin_size : int
         Rows, sorted by confidence, leave in bins of this size until one is not accurate enough.
+    ridge_scores : bool
+        From layer 2 on, add the scores of `RidgeConstructor`.
 
     Examples
     --------
@@ -126,7 +131,7 @@ class DBCForestClassifier(DeepForest, BaseCascadeClassifier):
         "n_estimators": 50,
         "patience": 2,
         "error_fraction": 0.5,
-        "max_tree_growth": 1,
+        "ridge_scores": False,
     }
 
     scanner: Any = None
@@ -134,15 +139,17 @@ class DBCForestClassifier(DeepForest, BaseCascadeClassifier):
     target_accuracy: float | None = None
     bin_size: int = 100
     max_tree_growth: float = 1
+    ridge_scores: bool = True
 
     def wiring(self) -> Wiring:
-        """Return the binned gate, and the scanner if there is one."""
+        """Return the binned gate, after the scanner and ridge scores if they are wanted."""
         screen = BinnedScreener(
             error_fraction=self.error_fraction,
             target_accuracy=self.target_accuracy,
             bin_size=self.bin_size,
         )
-        return Wiring(_scanning(self.scanner), screen, self.max_tree_growth)
+        constructors = _scanning(self.scanner) + ridge_if(self.ridge_scores)
+        return Wiring(constructors, screen, self.max_tree_growth)
 
 
 def _scanning(scanner: Any) -> tuple[Constructor, ...]:

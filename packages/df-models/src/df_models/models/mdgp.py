@@ -7,22 +7,61 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cascade_core import BaseCascadeClassifier, Constructor, Wiring, check_choice, check_number
+from cascade_core import BaseCascadeClassifier, Wiring, check_choice, check_number
 from df_models.models.base import DeepForest
 from df_models.models.mdgp_constructor import MDGPConstructor
-from df_models.models.ridge import RidgeConstructor
+from df_models.models.ridge import ridge_if
 from gp_features import ConstructedFeatures, Formula, GPFeatureConstructor
 from imbalance_resample import OVAHardnessResampler
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
-    """MDGP-Forest."""
+    """MDGP-Forest: a cascade that evolves features for each class. For imbalanced classes.
+
+    Before each layer but the first, every class gets a one-against-the-rest copy of the data
+    without its easy rows, and a population of formulas evolves on each copy. From Lin, Xu, Liu and
+    Chen, Pattern Recognition 170, 112070, 2026. It has the parameters and attributes of
+    `cascade_core.CascadeClassifier`, with these in place of `constructor` and `max_tree_growth`.
+
+    By default `predict` decides for macro-F1, so it may pick a class that is not the most probable.
+
+    Parameters
+    ----------
+    population_size, n_generations, n_features_per_class, crossover_rate, mutation_rate
+        As in `gp_features.GPFeatureConstructor`.
+    operators, scaling
+        Likewise.
+    max_gp_rows : int or None
+        Each population is scored on at most this many rows.
+    per_class : bool
+        False evolves one population for all classes: the paper's ablation No_MD.
+    resampling : {"hardness", "random", "none"}
+        How the copies are undersampled. The last two are the ablations D-RUS and No_HR.
+    hardness_threshold : float
+        A row is easy if some class has a held-out probability above 1 minus this.
+    construct_first_layer : bool
+        Evolve features for layer 1 too. Without `keep_original`, this is the ablation No_OF.
+    keep_original : bool
+        Layers read the original columns beside the evolved ones.
+    ridge_scores : bool
+        From layer 2 on, add the scores of `RidgeConstructor`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = MDGPForestClassifier(random_state=0).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.93
+    True
+    """
 
     PUBLISHED: ClassVar[Mapping[str, Any]] = {
         "n_estimators": 50,
+        "noisy_leaf_size": 1,
         "cv": 5,
         "group_repeats": False,
+        "scoring": "f1_macro",
         "decision": "argmax",
         "keep_original": False,
         "max_gp_rows": None,
@@ -33,11 +72,12 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
         "scaling": "minmax",
         "max_layers": 20,
         "patience": 1,
-        "n_generations": 20,
+        "tol": 0,
     }
 
-    scoring: str | Callable[..., float] = "f1_macro"
+    scoring: str | Callable[..., float] = "brier_skill"
     decision: str | ArrayLike = "f1_macro"
+    noisy_leaf_size: int = 8
     max_layers: int = 3
 
     population_size: int = 50
@@ -61,7 +101,7 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
         check_choice("resampling", self.resampling, ("hardness", "random", "none"))
         check_number("hardness_threshold", self.hardness_threshold, low=0, high=0.5)
         check_number("max_gp_rows", self.max_gp_rows, low=2, integer=True, optional=True)
-        for name in ("construct_first_layer", "keep_original", "ridge_scores"):
+        for name in ("construct_first_layer", "keep_original"):
             check_choice(name, getattr(self, name), (False, True))
         gp = GPFeatureConstructor(
             population_size=self.population_size,
@@ -75,18 +115,15 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
             per_class=self.per_class,
         )
         gp.check_parameters()
-        constructors: list[Constructor] = [RidgeConstructor()] if self.ridge_scores else []
-        constructors += [
-            MDGPConstructor(
-                gp=gp,
-                resampler=OVAHardnessResampler(
-                    threshold=self.hardness_threshold, strategy=self.resampling
-                ),
-                keeps_input=self.keep_original,
-                first_layer=1 if self.construct_first_layer else 2,
-            )
-        ]
-        return Wiring(tuple(constructors), self.screen)
+        evolution = MDGPConstructor(
+            gp=gp,
+            resampler=OVAHardnessResampler(
+                threshold=self.hardness_threshold, strategy=self.resampling
+            ),
+            keeps_input=self.keep_original,
+            first_layer=1 if self.construct_first_layer else 2,
+        )
+        return Wiring((*ridge_if(self.ridge_scores), evolution), self.screen)
 
     @property
     def formulas_(self) -> dict[int, list[Formula]]:

@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from threadpoolctl import ThreadpoolController
 
-from cascade_core import LayerData, Matrix, check_number, list_folds, require, require_array
+from cascade_core import (
+    LayerData,
+    Matrix,
+    check_choice,
+    check_number,
+    list_folds,
+    require,
+    require_array,
+)
 from df_models.models.standardising import Standardiser
 
 Floats = NDArray[np.float64]
@@ -129,6 +137,12 @@ class RidgeConstructor(BaseEstimator):
         sharpness = _SHARPNESS / (2 * float(landmarks.var(axis=0).sum()) + 1e-9)
         zeros = np.zeros((standardiser.width + 1 + n_landmarks, 2 * data.targets.n_outputs))
         return RidgeScores(standardiser, landmarks, sharpness, zeros, data.table.values.shape[1])
+
+
+def ridge_if(ridge_scores: bool) -> tuple[RidgeConstructor, ...]:
+    """Read a model's `ridge_scores` parameter as a chain of constructors."""
+    check_choice("ridge_scores", ridge_scores, (False, True))
+    return (RidgeConstructor(),) if ridge_scores else ()
 
 
 def _fit_out_of_fold(
