@@ -50,7 +50,7 @@ def naive_vectors(forest, tree, codes):
     return np.array([(leaves if kind else one_hot)[detail] for kind, detail in nodes[reached]])
 
 
-@pytest.mark.parametrize("n_classes", [2, 6])
+@pytest.mark.parametrize("n_classes", [2, 3, 12])
 @pytest.mark.parametrize(
     "limits",
     [
@@ -150,6 +150,14 @@ def test_a_row_that_no_tree_left_out_gets_the_prior():
     forest = grow(codes, Targets.of_classes(labels, 4), hold_out, n_estimators=2)
     has_prior = (forest.predict(codes, hold_out) == 0.25).all(axis=1)
     assert has_prior.mean() == pytest.approx(0.632**2, abs=0.08)
+
+
+def test_reading_small_nodes_by_row_gives_the_same_trees(monkeypatch):
+    X, labels, *_ = make_data()
+    arguments = bin_columns(X)[1], Targets.of_classes(labels, 4)
+    by_column = grow(*arguments, n_estimators=5)
+    monkeypatch.setattr("cascade_core.trees.sample._CACHED_CELLS", 0)
+    np.testing.assert_equal(tuple(grow(*arguments, n_estimators=5).trees), by_column.trees)
 
 
 def test_trees_that_overflow_one_buffer_are_the_same_trees(monkeypatch):

@@ -28,7 +28,6 @@ _LARGEST_TARGET = 1e150  # Squared errors must stay finite.
 class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):
     """The base of every cascade regressor. `CascadeRegressor` describes its parameters."""
 
-    max_features: float | str | None = 0.5
     scoring: str | Callable[..., float] = "r2"
 
     def fit(

@@ -22,6 +22,7 @@ from cascade_core.trees.workspace import Rules, Workspace
 # About a third of a second of work, so that progress, Ctrl-C and the time budget are prompt.
 _CELL_READS_PER_BATCH = 2e8
 _NODES_PER_CALL = 1 << 18
+_UNUSED_FOLD = 2**62
 
 
 class _Batch(NamedTuple):
@@ -58,7 +59,7 @@ def grow_forests(
         tree_folds = folds.repeat(settings.n_estimators)
         bags = Bags(rng.integers(2**63, size=len(tree_folds), dtype=np.uint64), tree_folds)
         whole = _Batch(rules, bags, targets.n_outputs)
-        batches.append(_cut_into_batches(whole, len(sample.by_class), count_workers(n_jobs)))
+        batches.append(_cut_into_batches(whole, len(sample.labels), count_workers(n_jobs)))
     tasks = [batch for own in batches for batch in own]
     monitor.stage("trees", sum(len(task.bags.seeds) for task in tasks))
     grown: list[Forest] = []
@@ -112,9 +113,9 @@ def as_shares(amounts: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _folds_to_leave_out(sample: Sample) -> NDArray[np.int64]:
-    folds = np.unique(sample.hold_out.folds[sample.by_class])
+    folds = np.unique(sample.hold_out.folds)
     # A lone fold cannot be left out. Its trees then hold out no row, and its rows get the prior.
-    return folds if len(folds) > 1 or folds[0] == NO_FOLD else sample.hold_out.folds.max()[None] + 1
+    return folds if len(folds) > 1 or folds[0] == NO_FOLD else np.array([_UNUSED_FOLD])
 
 
 def _cut_into_batches(whole: _Batch, n_rows: int, n_workers: int) -> list[_Batch]:
@@ -127,7 +128,7 @@ def _cut_into_batches(whole: _Batch, n_rows: int, n_workers: int) -> list[_Batch
 
 def _grow_batch(sample: Sample, batch: _Batch) -> list[_Grown]:
     """Grow a batch, in as many calls as its trees need to pass through one buffer."""
-    n_rows, n_trees = len(sample.by_class), len(batch.bags.seeds)
+    n_rows, n_trees = len(sample.labels), len(batch.bags.seeds)
     work = Workspace.allocate(sample, batch.n_outputs)
     room = 2 * n_rows + (_NODES_PER_CALL if n_trees > 1 else 0)
     buffer = Trees(

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from cascade_core.jit import kernel, subkernel
 from cascade_core.trees.bagging import NO_FOLD, Bags, bootstrap_count
 from cascade_core.trees.nodes import CHILD, DETAIL, PURE_LEAF, THRESHOLD_BITS, VECTOR_LEAF, Trees
-from cascade_core.trees.sample import Sample
+from cascade_core.trees.sample import Sample, view_column
 from cascade_core.trees.splitting import NO_COLUMN, divide_rows, find_split, is_pure, load_node
 from cascade_core.trees.workspace import Node, Rules, Workspace
 
@@ -28,7 +28,7 @@ def grow_trees(
     for tree in range(len(bags.seeds)):
         nodes = trees.nodes[trees.node_starts[tree] :]
         leaves = trees.leaves[trees.leaf_starts[tree] :]
-        if len(nodes) < 2 * len(sample.by_class) or len(leaves) < len(sample.by_class):
+        if len(nodes) < 2 * len(sample.labels) or len(leaves) < len(sample.labels):
             return tree
         while True:
             n_rows = _fill_bag(sample, bags, tree, rules.bootstrap, work)
@@ -52,7 +52,7 @@ def _fill_bag(
 ) -> int:
     seed, fold = bags.seeds[tree], bags.folds[tree]
     n_rows = 0
-    for row in sample.by_class:
+    for row in range(len(sample.labels)):
         count = bootstrap_count(seed, sample.hold_out.units[row]) if bootstrap else 1
         count *= (fold == NO_FOLD) | (sample.hold_out.folds[row] != fold)
         work.bag_amounts[0, row] = count * sample.amounts[0, row]
@@ -88,13 +88,16 @@ def _grow_tree(
             continue
         node = load_node(rows, sample.labels, work)
         if not pure and depth < rules.max_depth and len(rows) >= rules.min_samples_split:
-            split = find_split(sample.codes, rows, node, n_constant, rules, work)
+            split = find_split(sample, rows, node, n_constant, rules, work)
             if split.column != NO_COLUMN:
                 gains[split.column] += split.gain
                 nodes[index, CHILD] = n_nodes
                 nodes[index, DETAIL] = split.column << THRESHOLD_BITS | split.threshold
                 cut = start + divide_rows(
-                    sample.codes[split.column], split.threshold, rows, work.spare_rows
+                    view_column(sample, split.column, len(rows)),
+                    split.threshold,
+                    rows,
+                    work.spare_rows,
                 )
                 inherited = (depth + 1, split.n_constant)
                 _put(work.pending[n_pending], (n_nodes + 1, cut, stop, *inherited))

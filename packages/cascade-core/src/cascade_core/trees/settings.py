@@ -47,7 +47,7 @@ class ForestSettings:
 
     def resolve(self, sample: Sample, *, must_bootstrap: bool) -> Rules:
         """Return the rules by which to grow on this sample."""
-        n_rows, n_columns = len(sample.by_class), len(sample.codes)
+        n_rows, n_columns = len(sample.labels), len(sample.codes)
         min_leaf = max(_count(self.min_samples_leaf, n_rows), self.least_leaf)
         return Rules(
             random_thresholds=self.kind != "random",

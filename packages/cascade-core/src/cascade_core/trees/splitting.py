@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cascade_core.binning import Codes
 from cascade_core.jit import subkernel
+from cascade_core.trees.best_threshold import best_threshold
 from cascade_core.trees.randomness import random_below
-from cascade_core.trees.sample import Sample
-from cascade_core.trees.thresholds import best_threshold, load_column, random_threshold
+from cascade_core.trees.sample import ColumnView, Sample, view_column
+from cascade_core.trees.thresholds import load_column, random_threshold
 from cascade_core.trees.workspace import Node, Rules, Workspace
 
 NO_COLUMN = -1
@@ -60,7 +60,7 @@ def load_node(rows: NDArray[np.uint32], labels: NDArray[np.int32], work: Workspa
 
 @subkernel
 def find_split(
-    codes: Codes,
+    sample: Sample,
     rows: NDArray[np.uint32],
     node: Node,
     n_constant: int,
@@ -88,7 +88,7 @@ def find_split(
         if best_score >= perfect and column >= rules.n_preferred:
             next_place += 1
             continue
-        low, high = load_column(codes[column], rows, rules, work)
+        low, high = load_column(view_column(sample, column, len(rows)), rows, rules, work)
         if low >= high:
             _swap(columns, next_place, n_constant)
             n_constant += 1
@@ -121,7 +121,7 @@ def _swap(columns: NDArray[np.uint32], first: int, second: int) -> None:
 
 @subkernel
 def divide_rows(
-    column: NDArray[np.uint8], threshold: int, rows: NDArray[np.uint32], spare: NDArray[np.uint32]
+    column: ColumnView, threshold: int, rows: NDArray[np.uint32], spare: NDArray[np.uint32]
 ) -> int:
     """Move the left side's rows to the front, keeping their order, and return how many they are."""
     n_left = 0
@@ -130,7 +130,7 @@ def divide_rows(
         row = rows[i]
         rows[np.uint64(n_left)] = row
         spare[np.uint64(i - n_left)] = row
-        n_left += int(column[row] <= threshold)
+        n_left += int(column.cells[row * column.stride] <= threshold)
     right = rows[n_left:]
     for i in range(len(right)):
         right[i] = spare[i]

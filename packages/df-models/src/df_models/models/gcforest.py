@@ -18,7 +18,6 @@ from df_models.models.ridge import ridge_if
 _GCFOREST = {
     "learners": ("random",) * 4 + ("completely_random",) * 4,
     "n_estimators": 500,
-    "max_features": "sqrt",
     "noisy_leaf_size": 1,
     "cv": 3,
     "patience": 4,
