@@ -94,7 +94,7 @@ def _run_worker(options: Namespace, model: Any, split: Split) -> Any:
     else:
         # Any compiling happens here, and so stays out of the worker's peak memory.
         warm_up(model, split.X_train, split.y_train)
-        python, job = sys.executable, model
+        python, job = options.ours.absolute(), model
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "model.pickle").write_bytes(pickle.dumps(job))

@@ -1,6 +1,7 @@
 """The command-line options that the studies share."""
 
 import argparse
+import sys
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -26,6 +27,13 @@ def parser_for(description: str | None, sets: Sequence[str] = ()) -> argparse.Ar
     )
     add("--jobs", type=int, default=2, help="cores to use; default: 2")
     add("--df21", type=Path, metavar="PYTHON", help="an interpreter that can import deepforest")
+    add(
+        "--ours",
+        type=Path,
+        default=sys.executable,
+        metavar="PYTHON",
+        help="the interpreter for our timed fits; without pandas, like DF21's, it is the leaner",
+    )
     add(
         "--fashion",
         type=Path,

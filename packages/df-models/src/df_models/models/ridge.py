@@ -1,15 +1,11 @@
 """Ridge scores: smooth views of the classes, which trees cannot draw with splits on one column."""
 
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
-from threadpoolctl import ThreadpoolController
 
 from cascade_core import (
     LayerData,
@@ -20,6 +16,7 @@ from cascade_core import (
     require,
     require_array,
 )
+from df_models.models.linear_algebra import multiply, one_blas_thread
 from df_models.models.standardising import Standardiser
 
 Floats = NDArray[np.float64]
@@ -29,8 +26,7 @@ _SHARPNESS = 0.3
 """The kernel is exp(-0.3) at the mean squared distance: wide, as the trees supply the detail."""
 _LINEAR_PENALTY = 1.0
 _KERNEL_PENALTY = 0.03
-_CELLS_AT_ONCE = 1 << 19
-_BLAS_LOCK = threading.Lock()
+_CELLS_AT_ONCE = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +44,7 @@ class RidgeScores:
         """Return the scores of new rows."""
         scores = np.empty((values.shape[0], self.coefficients.shape[1]), np.float32)
         for rows, basis in self.read(values, np.arange(len(scores))):
-            scores[rows] = basis @ self.coefficients
+            scores[rows] = multiply(basis, self.coefficients)
         return scores
 
     def read(
@@ -63,7 +59,7 @@ class RidgeScores:
 
     def bumps(self, points: Floats) -> Floats:
         """Return the kernel between standardised rows and the landmarks."""
-        exponents = points @ (2 * self.sharpness * self.landmarks.T)
+        exponents = multiply(2 * self.sharpness * points, self.landmarks.T)
         exponents -= self.sharpness * (points**2).sum(axis=1, keepdims=True)
         exponents -= self.sharpness * (self.landmarks**2).sum(axis=1)
         return np.asarray(np.exp(np.clip(exponents, -100, 0, out=exponents), out=exponents))
@@ -123,7 +119,7 @@ class RidgeConstructor(BaseEstimator):
         labels, weights = data.targets.labels, data.targets.weights
         weights = weights / np.sqrt(np.where(weights > 0, np.bincount(labels, weights)[labels], 1))
         weights *= np.count_nonzero(weights) / weights.sum()
-        with _one_blas_thread():
+        with one_blas_thread():
             unfitted = self._choose_basis(data, weights)
             if unfitted.standardiser.width == 0:
                 return unfitted, np.empty((len(labels), 0), np.float32)
@@ -186,15 +182,3 @@ def _solve(gram: Floats, moment: Floats, width: int) -> Floats:
     for own, part in zip(coefficients, (slice(width + 1), slice(width, None)), strict=True):
         own[part] = np.linalg.solve(gram[part, part], moment[part])
     return np.hstack(list(coefficients))
-
-
-@contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """Make the rounding, and so the model, the same in any process. The limit is process-wide."""
-    with _BLAS_LOCK, _thread_pools().limit(limits=1, user_api="blas"):
-        yield
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()

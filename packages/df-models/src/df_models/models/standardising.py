@@ -66,7 +66,7 @@ class Standardiser:
         for first in range(MAX_WIDTH, scores.shape[1], MAX_WIDTH):
             further = scores[:, first : first + MAX_WIDTH]
             scores[:, : further.shape[1]] += further
-        return np.asarray(scores[:, :MAX_WIDTH])
+        return np.ascontiguousarray(scores[:, :MAX_WIDTH])
 
     def sources(self, n_columns: int) -> sparse.csr_array:
         """Return the share of each output that comes from each column."""
