@@ -168,6 +168,7 @@ def test_a_second_fit_equals_a_fresh_one(model):
     [
         ((np.where(X == 3, np.inf, X), y), "'x0' contains infinity"),
         ((X, y + 0.5), "regression target"),
+        ((X, np.arange(90) * 1000), "regression target"),
         ((np.zeros((3000, 1)), np.arange(3000)), "limit is 2000"),
         ((X, np.r_[np.nan, y[1:]]), "1 missing labels"),
         ((X, pd.array([None, *y[1:]], dtype="Int64")), "1 missing labels"),
@@ -214,6 +215,7 @@ def test_a_bad_parameter_is_refused_by_name_before_any_tree(monkeypatch, kind, n
         {"operators": ["add"]},
         {"scaling": "minmax"},
         {"max_gp_rows": 30},
+        {"max_gp_features": 2},
         {"hardness_threshold": 0.4},
         {"keep_original": False},
         {"ridge_scores": False},

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from cascade_core.base import TreeEstimator, check_classes, on_user_columns
 from cascade_core.binning import bin_columns
 from cascade_core.checks import check_choice, check_weights, require
-from cascade_core.labels import encode_labels, read_numbers, weigh_classes
+from cascade_core.labels import read_labels, read_numbers, weigh_classes
 from cascade_core.parallel import map_row_blocks
 from cascade_core.partitions import over_partitions
 from cascade_core.table import Table
@@ -108,7 +108,7 @@ class BinnedForestClassifier(ClassifierMixin, BinnedForest):
         """Grow the forest on a table and its labels."""
         rng = self._begin_fit()
         table = fit_table(self, X)
-        self.classes_, labels = encode_labels(y, table.values.shape[0])
+        self.classes_, labels = read_labels(y, table.values.shape[0])
         weights = check_weights(sample_weight, len(labels))
         weights = weigh_classes(self.class_weight, self.classes_, labels, weights)
         held_out = self._grow(table, Targets.of_classes(labels, len(self.classes_), weights), rng)

@@ -9,6 +9,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 MAX_CLASSES = 2000
 """Every layer holds several numbers for each row and class, so more would exhaust memory."""
+_FEW_CLASSES = 50
 
 
 def encode_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
@@ -28,6 +29,17 @@ def encode_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]
         raise ValueError(
             f"y has {len(classes)} classes, and the limit is {MAX_CLASSES}. "
             "If it is a regression target, use a regressor."
+        )
+    return classes, codes
+
+
+def read_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
+    """Encode a classifier's training labels, unless they are whole numbers that rarely repeat."""
+    classes, codes = encode_labels(y, n_rows)
+    if classes.dtype.kind in "iuf" and len(classes) > max(_FEW_CLASSES, n_rows / 2):
+        raise ValueError(
+            f"y has {len(classes)} different numbers in {n_rows} rows, like a regression target. "
+            "Use a regressor, or give the classes as text."
         )
     return classes, codes
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from cascade_core.binning import Bins, Codes, bin_columns
+from cascade_core.cascade.recipe import Recipe
 from cascade_core.cascade.seams import Constructor, LayerData, Step
 from cascade_core.table import Matrix, Table, numbered_columns
 
@@ -55,14 +56,15 @@ def join_values(parts: Sequence[Columns]) -> Matrix:
 class BlockMaker:
     """Runs the chain of constructors for each layer, and keeps their blocks for later layers."""
 
-    def __init__(
-        self, table: Table, bins: Bins, codes: Codes, constructors: Sequence[Constructor]
-    ) -> None:
+    def __init__(self, table: Table, bins: Bins, codes: Codes, recipe: Recipe) -> None:
         self.blocks = [Block(bins)]
-        self._constructors = constructors
+        self._recipe = recipe
         self._names = table.columns
         self._made = [(np.arange(codes.shape[1]), Columns(table.values, codes))]
         self._numbers: dict[Hashable, int | None] = {}
+        # A layer asks for its rows more than once, and each answer would be a copy.
+        self._rows_in_hand: NDArray[np.intp] | None = None
+        self._in_hand: dict[int, Columns] = {}
 
     def table(self, block: int, rows: NDArray[np.intp]) -> Table:
         """Return a block's numbers for some training rows."""
@@ -72,13 +74,17 @@ class BlockMaker:
 
     def columns(self, block: int, rows: NDArray[np.intp]) -> Columns:
         """Return a block's columns for some of the training rows that it was made for."""
-        own_rows, columns = self._made[block]
-        return columns.take(own_rows.searchsorted(rows))
+        if rows is not self._rows_in_hand:
+            self._rows_in_hand, self._in_hand = rows, {}
+        if block not in self._in_hand:
+            own_rows, columns = self._made[block]
+            self._in_hand[block] = columns.take(own_rows.searchsorted(rows))
+        return self._in_hand[block]
 
     def choose(self, data: LayerData, rows: NDArray[np.intp]) -> tuple[int, ...]:
         """Return the blocks that this layer reads, after constructing those that are new."""
         base, added = ORIGINAL, []
-        for place, constructor in enumerate(self._constructors):
+        for place, constructor in enumerate(self._recipe.wiring.constructors):
             variant = constructor.variant(data.layer)
             if variant is None:
                 continue
@@ -103,5 +109,7 @@ class BlockMaker:
             return None
         bins, codes = bin_columns(values, data.n_jobs)
         self.blocks.append(Block(bins, step, parent))
+        if constructor.keeps_input and self._recipe.has_only_forests:
+            values = np.empty((len(rows), 0))  # Only the codes will be read, and they are smaller.
         self._made.append((rows, Columns(values, codes)))
         return len(self.blocks) - 1

@@ -16,7 +16,7 @@ from cascade_core.cascade.scoring import Scorer
 from cascade_core.cascade.seams import Wiring
 from cascade_core.checks import check_weights, require, require_array
 from cascade_core.decision import DecisionRule, check_decision, fit_rule
-from cascade_core.labels import encode_labels, match_labels, weigh_classes
+from cascade_core.labels import match_labels, read_labels, weigh_classes
 from cascade_core.partitions import over_partitions
 from cascade_core.tables.encoder import fit_table
 from cascade_core.trees.targets import Targets
@@ -61,7 +61,7 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):
         recipe = self._read_recipe("predict_proba", is_validated=X_val is not None)
         scorer = Scorer(self.scoring)
         table = fit_table(self, X)
-        classes, labels = encode_labels(y, table.values.shape[0])
+        classes, labels = read_labels(y, table.values.shape[0])
         self.classes_, self.training_labels_ = classes, labels
         check_decision(self.decision, len(classes))
         weights = check_weights(sample_weight, len(labels))

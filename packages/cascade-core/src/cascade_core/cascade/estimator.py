@@ -155,7 +155,7 @@ class BaseCascade(TreeEstimator):
             hold_out = plan_hold_out(
                 self.cv, repeats.units, targets.labels, rng, table.values, y, groups
             )
-            blocks = BlockMaker(table, bins, codes, recipe.wiring.constructors)
+            blocks = BlockMaker(table, bins, codes, recipe)
             stage, self.history_ = Growth(
                 recipe,
                 blocks,

@@ -24,6 +24,12 @@ class Recipe:
     tol: float
     deadline: float
 
+    @property
+    def has_only_forests(self) -> bool:
+        """Whether every learner is one of our forests, which read codes and not numbers."""
+        learners = (*self.learners, self.final_estimator)
+        return all(isinstance(learner, ForestSettings | None) for learner in learners)
+
     def learners_for(self, data: LayerData, n_all_rows: int) -> tuple[Any, ...]:
         """Return one layer's learners.
 

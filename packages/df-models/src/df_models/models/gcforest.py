@@ -56,18 +56,19 @@ class GCForestClassifier(DeepForest, BaseCascadeClassifier):
 class GCForestRegressor(DeepForest, BaseCascadeRegressor):
     """gcForest for one numeric output or several.
 
-    It has the parameters and attributes of `cascade_core.CascadeRegressor`, with the `scanner` of
-    `GCForestClassifier` in place of `constructor`. The paper has no regressor, so `as_published`
-    gives the forests of its classifier.
+    It has the parameters and attributes of `cascade_core.CascadeRegressor`, with the `scanner` and
+    `ridge_scores` of `DBCForestClassifier` in place of `constructor`. The paper has no regressor,
+    so `as_published` gives the forests of its classifier.
     """
 
-    PUBLISHED: ClassVar[Mapping[str, Any]] = _GCFOREST
+    PUBLISHED: ClassVar[Mapping[str, Any]] = {**_GCFOREST, "ridge_scores": False}
 
     scanner: Any = None
+    ridge_scores: bool = True
 
     def wiring(self) -> Wiring:
-        """Return the scanner, if there is one."""
-        return Wiring(_scanning(self.scanner))
+        """Return the scanner and ridge scores, if they are wanted."""
+        return Wiring(_scanning(self.scanner) + ridge_if(self.ridge_scores))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

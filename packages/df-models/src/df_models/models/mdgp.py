@@ -32,6 +32,9 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
         As in `gp_features.GPFeatureConstructor`.
     operators, scaling
         Likewise.
+    max_gp_features : int or None
+        With many classes, each gets fewer features, down to one, so that a layer has at most this
+        many. More would crowd its other columns out.
     max_gp_rows : int or None
         Each population is scored on at most this many rows.
     per_class : bool
@@ -64,6 +67,7 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
         "scoring": "f1_macro",
         "decision": "argmax",
         "keep_original": False,
+        "max_gp_features": None,
         "max_gp_rows": None,
         "require_signal": False,
         "blend_layers": False,
@@ -87,6 +91,7 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
     mutation_rate: float = 0.2
     operators: Sequence[str] = ("add", "sub", "mul", "ratio")
     scaling: str = "magnitude"
+    max_gp_features: int | None = 100
     max_gp_rows: int | None = 1000
     per_class: bool = True
     resampling: str = "hardness"
@@ -101,6 +106,7 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
         check_choice("resampling", self.resampling, ("hardness", "random", "none"))
         check_number("hardness_threshold", self.hardness_threshold, low=0, high=0.5)
         check_number("max_gp_rows", self.max_gp_rows, low=2, integer=True, optional=True)
+        check_number("max_gp_features", self.max_gp_features, low=1, integer=True, optional=True)
         for name in ("construct_first_layer", "keep_original"):
             check_choice(name, getattr(self, name), (False, True))
         gp = GPFeatureConstructor(
@@ -120,6 +126,7 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
             resampler=OVAHardnessResampler(
                 threshold=self.hardness_threshold, strategy=self.resampling
             ),
+            max_features=self.max_gp_features,
             keeps_input=self.keep_original,
             first_layer=1 if self.construct_first_layer else 2,
         )

@@ -25,6 +25,8 @@ class MDGPConstructor(BaseEstimator):
         Evolves the features, with the enhanced vector as its context.
     resampler : OVAHardnessResampler, optional
         Chooses each population's rows from the held-out predictions of the layer before.
+    max_features : int, optional
+        Lowers the features of each class, down to one, so that there are at most this many.
     keeps_input : bool
         Whether the layer reads the original columns as well.
     first_layer : int
@@ -33,6 +35,7 @@ class MDGPConstructor(BaseEstimator):
 
     gp: GPFeatureConstructor | None = None
     resampler: OVAHardnessResampler | None = None
+    max_features: int | None = None
     keeps_input: bool = False
     first_layer: int = 2
 
@@ -45,6 +48,9 @@ class MDGPConstructor(BaseEstimator):
         if data.classes is None:
             raise ValueError("MDGPConstructor needs classes, but the target is numeric.")
         gp = _seeded(self.gp or GPFeatureConstructor(), data)
+        if self.max_features is not None:
+            share = max(1, self.max_features // len(data.classes))
+            gp.set_params(n_features_per_class=min(share, gp.n_features_per_class))
         gp.set_params(target_type="classes", n_jobs=data.n_jobs).fit(
             data.table,
             data.classes[data.targets.labels],

@@ -95,6 +95,7 @@ class RidgeConstructor(BaseEstimator):
 
     One is linear in the standardised columns, and one uses a Gaussian kernel around sampled rows
     (Nyström's method). Each class weighs in by the square root of its size. Both have closed forms.
+    In regression there are two scores for each output.
 
     Parameters
     ----------

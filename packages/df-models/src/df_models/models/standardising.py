@@ -15,7 +15,7 @@ _NUMERIC = -1
 _MOST_LEVELS = 32
 _LEVEL_SCALE = 1.5  # Two categories then lie about as far apart as two values of a number do.
 _FARTHEST = 1e6
-_CELLS_TO_MEASURE = 1 << 22
+_CELLS_TO_MEASURE = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Standardiser:
     def of(cls, table: Table, rng: np.random.Generator) -> "Standardiser":
         """Measure the terms on a sample of the rows."""
         n_rows, n_columns = table.values.shape
-        rows = np.sort(rng.permutation(n_rows)[: max(500, _CELLS_TO_MEASURE // n_columns)])
+        rows = np.sort(rng.permutation(n_rows)[: max(200, _CELLS_TO_MEASURE // n_columns)])
         sample = _dense(table.values[rows])
         terms = [
             (number, level)
