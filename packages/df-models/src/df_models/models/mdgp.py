@@ -75,14 +75,14 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
         "operators": GPFeatureConstructor.operators,
         "scaling": "minmax",
         "max_layers": 20,
-        "patience": 1,
-        "tol": 0,
     }
 
     scoring: str | Callable[..., float] = "brier_skill"
     decision: str | ArrayLike = "f1_macro"
     noisy_leaf_size: int = 8
     max_layers: int = 3
+    patience: int = 1
+    tol: float = 0
 
     population_size: int = 50
     n_generations: int = 20
