@@ -11,8 +11,9 @@ from cascade_core.folds import deal_folds
 
 
 def cascade(**parameters):
-    """Without the guard that would hide any leak on random labels."""
-    return CascadeClassifier(n_estimators=30, require_signal=False, random_state=0, **parameters)
+    """Without the guard and the larger leaves that would hide a leak on random labels."""
+    exposed = {"require_signal": False, "noisy_leaf_size": 1}
+    return CascadeClassifier(n_estimators=30, random_state=0, **exposed, **parameters)
 
 
 def patients(n_patients=100, n_visits=5):

@@ -68,7 +68,7 @@ def _are_padded_codes(cells: Levels) -> bool:
     if not any(padded):
         return False
     have_one_width = len({len(str(level)) for level in cells.levels}) == 1
-    return have_one_width or np.average(padded, weights=cells.counts()) > 1 - _SHARE_OF_CELLS
+    return have_one_width or bool(np.average(padded, weights=cells.counts()) > 1 - _SHARE_OF_CELLS)
 
 
 def _reads_as(kind: Kind, name: str, cells: Levels) -> bool:
