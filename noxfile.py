@@ -34,7 +34,8 @@ def oldest(session: nox.Session, package: str) -> None:
     """Test a package with the oldest dependencies that it allows."""
     session.install("--resolution=lowest-direct", f"./packages/{package}[test]")
     # Old libraries call what the latest releases of their own dependencies deprecate.
-    run_tests(session, package, "-Wignore::DeprecationWarning")
+    # And old LightGBM warns of feature names that it made up itself.
+    run_tests(session, package, "-Wignore::DeprecationWarning", "-Wignore:X does not have valid")
 
 
 @nox.session

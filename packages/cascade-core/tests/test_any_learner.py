@@ -34,11 +34,11 @@ def test_one_of_our_forests_keeps_its_own_settings_and_is_held_out_by_bag():
 
 
 def test_the_final_estimator_answers_and_can_be_searched():
-    model = cascade(final_estimator=LINEAR, max_layers=1)
-    search = GridSearchCV(model, {"final_estimator__C": [1e-9, 1]}, scoring="neg_log_loss", cv=2)
-    search.fit(X, y)
-    assert search.cv_results_["mean_test_score"][0] == pytest.approx(-np.log(3), abs=0.01)
-    assert search.best_params_ == {"final_estimator__C": 1}
+    model = cascade(final_estimator=DecisionTreeClassifier(min_samples_leaf=5), max_layers=1)
+    grid = {"final_estimator__min_samples_split": [999, 2]}
+    search = GridSearchCV(model, grid, cv=2).fit(X, y)
+    assert search.cv_results_["mean_test_score"][0] == pytest.approx(1 / 3)
+    assert search.best_params_ == {"final_estimator__min_samples_split": 2}
     assert set(search.best_estimator_.exit_layer(X)) == {2}
 
 
