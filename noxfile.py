@@ -80,7 +80,9 @@ def reference(session: nox.Session) -> None:
     """Build the API reference from the docstrings, into build/reference/."""
     session.install("pdoc", "./packages/df-models")
     modules = [package.replace("-", "_") for package in PACKAGES]
-    session.run("pdoc", "--docformat=numpy", "-o", "build/reference", *modules, "df_models.plots")
+    # pdoc does not see df_models' lazy names until they are loaded.
+    pdoc = ["python", "-c", "from df_models import *; from pdoc.__main__ import cli; cli()"]
+    session.run(*pdoc, "--docformat=numpy", "-o", "build/reference", *modules, "df_models.plots")
 
 
 @nox.session(venv_backend="venv")
