@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 
+from cascade_core.tables.values import is_missing
+
 MAX_CLASSES = 2000
 """Every layer holds several numbers for each row and class, so more would exhaust memory."""
 _FEW_CLASSES = 50
@@ -101,10 +103,7 @@ def _narrow_objects(labels: NDArray[Any]) -> NDArray[Any]:
     types = set(map(type, labels))
     if all(issubclass(found, str) for found in types):
         return labels
-    # pandas's NA has no truth value, so it can only be told by its type.
-    _refuse_missing(
-        np.array([x is None or type(x).__name__ == "NAType" or x != x for x in labels.tolist()])
-    )
+    _refuse_missing(np.array([is_missing(label) for label in labels.tolist()]))
     narrowed = np.array(labels.tolist())
     if narrowed.dtype.kind not in "biuf" or narrowed.ndim != 1:
         names = ", ".join(sorted(found.__name__ for found in types))
