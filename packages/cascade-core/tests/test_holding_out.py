@@ -39,6 +39,11 @@ def test_one_patients_rows_cannot_leak(parameters):
     assert cascade(**parameters).fit(X, y, groups=groups).held_out_score_ < 0.68
 
 
+def test_blank_text_may_name_a_group():
+    X, y, groups = patients()
+    assert cascade().fit(X, y, groups=np.where(groups == "p0", "", groups)).held_out_score_ < 0.68
+
+
 def test_without_groups_they_do():
     X, y, _ = patients()
     assert cascade().fit(X, y).held_out_score_ > 0.95

@@ -9,7 +9,7 @@ from sklearn.model_selection import check_cv
 
 from cascade_core.checks import check_number
 from cascade_core.table import Matrix
-from cascade_core.tables.values import is_missing
+from cascade_core.tables.values import is_null
 from cascade_core.trees.bagging import HoldOut
 
 Indices = NDArray[np.int64]
@@ -23,7 +23,7 @@ def encode_groups(groups: Any, n_rows: int) -> Indices:
         raise ValueError(f"groups has shape {names.shape}, but X has {n_rows} rows.")
     number_of: dict[Any, int] = {}
     numbers = [number_of.setdefault(name, len(number_of)) for name in names.tolist()]
-    if any(map(is_missing, number_of)):
+    if any(map(is_null, number_of)):
         raise ValueError("groups has missing values (None or NaN).")
     if len(number_of) < 2:
         raise ValueError("groups has one group only, so no row could be held out.")

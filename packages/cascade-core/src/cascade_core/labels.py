@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 
-from cascade_core.tables.values import is_missing
+from cascade_core.tables.values import is_null
 
 MAX_CLASSES = 2000
 """Every layer holds several numbers for each row and class, so more would exhaust memory."""
@@ -103,7 +103,7 @@ def _narrow_objects(labels: NDArray[Any]) -> NDArray[Any]:
     types = set(map(type, labels))
     if all(issubclass(found, str) for found in types):
         return labels
-    _refuse_missing(np.array([is_missing(label) for label in labels.tolist()]))
+    _refuse_missing(np.array([is_null(label) for label in labels.tolist()]))
     narrowed = np.array(labels.tolist())
     if narrowed.dtype.kind not in "biuf" or narrowed.ndim != 1:
         names = ", ".join(sorted(found.__name__ for found in types))

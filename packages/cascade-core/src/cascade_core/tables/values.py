@@ -21,8 +21,11 @@ _TRUTHS = {"true": 1.0, "false": 0.0}
 
 def is_missing(value: Any) -> bool:
     """Tell whether a cell is None, NaN, NaT, NA or blank text."""
-    if isinstance(value, str):
-        return not value.strip()
+    return not value.strip() if isinstance(value, str) else is_null(value)
+
+
+def is_null(value: Any) -> bool:
+    """Tell whether a value is None, NaN, NaT or NA. Blank text is a value, as a label may be."""
     # pandas's NA has no truth value, so it can only be told by its type.
     return value is None or type(value).__name__ == "NAType" or bool(value != value)
 
