@@ -15,7 +15,7 @@ from benchmarks.models import OURS, PEERS
 from benchmarks.options import add_selection, parser_for
 from benchmarks.scoring import print_summary, score_models
 from benchmarks.tables import percent, print_row, start_table
-from df_models.comparison import Comparison, Run
+from df_models._evaluation.results import Comparison, Run
 
 MODELS = OURS | PEERS | {"df21": DF21()}
 USUAL = [

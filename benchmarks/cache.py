@@ -7,7 +7,7 @@ from typing import Any
 
 import joblib
 
-from df_models.atomic import replacing
+from df_models._support.atomic import replacing
 
 
 def cached(output: Path, model: Any, setting: tuple[Any, ...], compute: Callable[[], Any]) -> Any:

@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.datasets import make_classification
 
-from df_models.comparison import stratified_folds
+from df_models._evaluation.folds import stratified_folds
 
 N_FOLDS = 5
 LABEL = "class"

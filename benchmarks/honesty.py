@@ -17,7 +17,7 @@ from benchmarks.datasets import N_FOLDS, read_set
 from benchmarks.models import DEFAULTS, OURS
 from benchmarks.options import add_selection, parser_for
 from benchmarks.tables import percent, print_row, start_table
-from df_models.comparison import stratified_folds
+from df_models._evaluation.folds import stratified_folds
 
 
 def training_and_new_rows(options: Namespace, data: str, seed: int) -> tuple[Any, Any, Any, Any]:

@@ -26,8 +26,7 @@ from benchmarks.options import add_selection
 from benchmarks.tables import figure, print_row, start_table
 from benchmarks.worker import seconds_of, warm_up
 from cascade_core import MultiGrainedScanner
-from df_models import GCForestRegressor, load, save
-from df_models.report import write_report
+from df_models import GCForestRegressor, load, save, write_report
 
 N_COLUMNS = 24
 Timings = Iterator[tuple[str, float]]

@@ -7,7 +7,7 @@ from benchmarks.options import parser_for
 from benchmarks.scoring import score_on_folds
 from benchmarks.tables import figure, percent, print_row, start_table
 from df_models import GCForestClassifier
-from df_models.comparison import Comparison
+from df_models._evaluation.results import Comparison
 
 #: How many of a file's first rows are for training, and the accuracy that the paper reports.
 PAPER = {"letter": (16_000, "97.40"), "adult": (32_561, "86.40")}

@@ -13,7 +13,10 @@ from benchmarks.cache import cached
 from benchmarks.datasets import N_FOLDS, numeric_splits, read_set
 from benchmarks.measuring import DF21, mean_of, measure
 from benchmarks.tables import figure, percent, print_row, start_table
-from df_models.comparison import METRICS, Comparison, Confusion, Run, compare, stratified_folds
+from df_models import compare
+from df_models._evaluation.folds import stratified_folds
+from df_models._evaluation.metrics import METRICS, Confusion
+from df_models._evaluation.results import Comparison, Run
 from df_models.plots import plot_critical_difference
 
 

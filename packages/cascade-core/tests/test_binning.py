@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from cascade_core import bin_columns
+from cascade_core.toolkit import bin_columns
 
 
 def codes_of(values):

@@ -21,11 +21,10 @@ from cascade_core import (
     CascadeClassifier,
     CascadeRegressor,
     Monitor,
-    binning_kernels,
-    map_tasks,
 )
-from cascade_core.parallel import count_workers
-from cascade_core.trees import growing, walking
+from cascade_core._runtime.parallel import count_workers
+from cascade_core._trees import binning_kernels, growing, walking
+from cascade_core.toolkit import map_tasks
 
 cloudpickle = pytest.importorskip("cloudpickle")
 dd = pytest.importorskip("dask.dataframe")

@@ -6,8 +6,8 @@ from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsClassifier
 
 from cascade_core import CascadeClassifier, CascadeRegressor
-from cascade_core.cascade.repeats import hash_rows
-from cascade_core.folds import deal_folds
+from cascade_core._cascade.repeats import hash_rows
+from cascade_core._data.folds import deal_folds
 
 
 def cascade(**parameters):

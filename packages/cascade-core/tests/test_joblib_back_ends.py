@@ -7,8 +7,9 @@ from numpy.testing import assert_array_equal
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 
-from cascade_core import BinnedForestClassifier, map_tasks
-from cascade_core.parallel import split_range
+from cascade_core import BinnedForestClassifier
+from cascade_core._runtime.parallel import split_range
+from cascade_core.toolkit import map_tasks
 
 X, y = load_iris(return_X_y=True)
 

@@ -17,8 +17,8 @@ from cascade_core import (
     CascadeClassifier,
     CascadeRegressor,
     MultiGrainedScanner,
-    Window,
 )
+from cascade_core._constructors.scanning.window import Window
 
 DIGITS, LABELS = load_digits(n_class=4, return_X_y=True)
 

@@ -17,7 +17,8 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import estimator_checks
 
-from cascade_core import Column, Table, TableEncoder, fit_table, read_table
+from cascade_core import Column, Table, TableEncoder
+from cascade_core.toolkit import ReadsTables, learn_table
 
 LIBRARIES = {
     "pandas": lambda table: table.to_pandas(),
@@ -220,24 +221,31 @@ def test_a_row_does_not_depend_on_its_batch(cells):
     assert_array_equal(encoder.transform(frame(cells, object)), alone)
 
 
-class Model(BaseEstimator):
+class Model(ReadsTables, BaseEstimator):
     def fit(self, X):
-        return fit_table(self, X)
+        self.encoder_, table = learn_table(X)
+        return table
+
+    def __sklearn_is_fitted__(self):
+        return hasattr(self, "encoder_")
 
 
 def test_an_estimator_gets_the_attributes_of_its_latest_table():
     model = Model()
     with pytest.raises(NotFittedError):
-        read_table(model, [[1]])
+        model._read_table([[1]])
     with config_context(transform_output="pandas"):
         table = model.fit(frame(["a", "b"]))
         assert isinstance(model.encoder_.transform(frame(["a"])), np.ndarray)
     assert list(model.feature_names_in_) == ["c"]
     assert model.fit(table) is table
     assert not hasattr(model, "feature_names_in_")
-    assert read_table(model, Table(*table)) is read_table(model, table.values) is table.values
+    assert model._read_table(Table(*table)) is model._read_table(table.values) is table.values
     with pytest.raises(ValueError, match="X has 2 features, but Model is expecting 1"):
-        read_table(model, np.ones((1, 2)))
+        model._read_table(np.ones((1, 2)))
+    for wrong in (np.ones((1, 2)), np.ones((1, 0))):
+        with pytest.raises(ValueError, match="must have 1 columns"):
+            model._read_table(Table(wrong, table.columns))
 
 
 @estimator_checks.parametrize_with_checks([TableEncoder()])

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from cascade_core import HoldOut, Monitor, Targets, bin_columns, tree_importances
-from cascade_core.trees.fitting import grow_forests
-from cascade_core.trees.settings import KINDS, ForestSettings
+from cascade_core import Monitor
+from cascade_core._data.folds import HoldOut
+from cascade_core._trees.fitting import grow_forests
+from cascade_core._trees.settings import KINDS, ForestSettings
+from cascade_core.toolkit import Targets, bin_columns, tree_importances
 
 
 def make_data(seed=0, n_rows=300, n_classes=4):
@@ -156,7 +158,7 @@ def test_reading_small_nodes_by_row_gives_the_same_trees(monkeypatch):
     X, labels, *_ = make_data()
     arguments = bin_columns(X)[1], Targets.of_classes(labels, 4)
     by_column = grow(*arguments, n_estimators=5)
-    monkeypatch.setattr("cascade_core.trees.sample._CACHED_CELLS", 0)
+    monkeypatch.setattr("cascade_core._trees.sample._CACHED_CELLS", 0)
     np.testing.assert_equal(tuple(grow(*arguments, n_estimators=5).trees), by_column.trees)
 
 
@@ -164,5 +166,5 @@ def test_trees_that_overflow_one_buffer_are_the_same_trees(monkeypatch):
     X, labels, *_ = make_data()
     arguments = bin_columns(X)[1], Targets.of_classes(labels, 4)
     whole = grow(*arguments, n_estimators=9, max_depth=9)
-    monkeypatch.setattr("cascade_core.trees.fitting._NODES_PER_CALL", 100)
+    monkeypatch.setattr("cascade_core._trees.fitting._NODES_PER_CALL", 100)
     np.testing.assert_equal(tuple(grow(*arguments, n_estimators=9, max_depth=9).trees), whole.trees)

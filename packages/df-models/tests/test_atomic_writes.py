@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from df_models.atomic import replacing
+from df_models._support.atomic import replacing
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_a_full_disk_leaves_the_earlier_file_and_no_litter(earlier):
 
 def test_a_kill_leaves_the_earlier_file(earlier):
     script = (
-        "import os, sys; from df_models.atomic import replacing\n"
+        "import os, sys; from df_models._support.atomic import replacing\n"
         "with replacing(sys.argv[1]) as draft: draft.write_text('ne'); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", script, earlier], check=False).returncode == 9

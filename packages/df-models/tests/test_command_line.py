@@ -14,7 +14,7 @@ import pytest
 from distributed import LocalCluster
 
 import df_models
-from df_models.cli import main
+from df_models._cli import main
 
 SMALL = "--set n_estimators=8 --set max_layers=2 --jobs 1"
 FIT = f"fit train.csv --target class --model dbc {SMALL}"

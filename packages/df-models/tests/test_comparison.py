@@ -18,7 +18,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
-from df_models.comparison import Comparison, Confusion, Ranking, Run, compare, stratified_folds
+from df_models._evaluation.folds import stratified_folds
+from df_models._evaluation.metrics import Confusion
+from df_models._evaluation.ranking import Ranking
+from df_models._evaluation.results import Comparison, Run
+from df_models._evaluation.runner import compare
 
 IRIS = load_iris(return_X_y=True)
 PEERS = {"guess": DummyClassifier(), "bayes": GaussianNB()}

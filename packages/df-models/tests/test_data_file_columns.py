@@ -6,9 +6,9 @@ import polars as pl
 import pytest
 
 from cascade_core import Column, TableEncoder
-from df_models.data_files import source
-from df_models.data_files.datasets import read_batches, read_test_set, read_training_set
-from df_models.data_files.options import ReadOptions, Roles
+from df_models._data_files import source
+from df_models._data_files.datasets import read_batches, read_test_set, read_training_set
+from df_models._data_files.options import ReadOptions, Roles
 
 DEFAULTS = ReadOptions()
 

@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from df_models.data_files.datasets import read_training_set
-from df_models.data_files.options import ReadOptions, Roles
+from df_models._data_files.datasets import read_training_set
+from df_models._data_files.options import ReadOptions, Roles
 
 CLEAN = """\
 dose (mg/dL),count,seen,town,class

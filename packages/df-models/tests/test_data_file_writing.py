@@ -6,7 +6,7 @@ import gzip
 import polars as pl
 import pytest
 
-from df_models.data_files.writing import write_table
+from df_models._data_files.writing import write_table
 
 
 def round_trip(path, text):

@@ -195,7 +195,7 @@ EVERY_PARAMETER = [
 @pytest.mark.parametrize(("kind", "name"), EVERY_PARAMETER)
 @pytest.mark.parametrize("value", ["nonsense", -2.5])
 def test_a_bad_parameter_is_refused_by_name_before_any_tree(monkeypatch, kind, name, value):
-    monkeypatch.setattr("cascade_core.cascade.layer.grow_forests", None)
+    monkeypatch.setattr("cascade_core._cascade.layer.grow_forests", None)
     with pytest.raises(ValueError, match=name):
         kind(**{name: value}).fit(X, y)
 

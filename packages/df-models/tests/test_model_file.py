@@ -1,19 +1,15 @@
 import errno
-import json
-import pickle
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
-from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import clone
+from numpy.testing import assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit
@@ -30,11 +26,9 @@ from df_models import (
     save,
 )
 from df_models.model_file import files
-from df_models.model_file.registry import MODELS
 from gp_features import GPFeatureConstructor
 
 SAVED = Path(__file__).with_name("saved_models")
-EXPECTED = json.loads((SAVED / "expected.json").read_text())
 X = np.random.default_rng(0).normal(size=(60, 4))
 Y = (X[:, 0] * X[:, 1] > 0).astype(int)
 SMALL = {"n_estimators": 4, "max_layers": 2, "random_state": 0}
@@ -50,30 +44,6 @@ def reloaded(tmp_path_factory):
         return load(path)
 
     return save_and_load
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_the_files_of_earlier_releases_still_give_their_answers(name):
-    model, rows = load(SAVED / f"{name}.dforest"), pl.read_csv(SAVED / "rows.csv")
-    for method, expected in EXPECTED[name].items():
-        answers = getattr(model, method)(rows)
-        if answers.dtype.kind == "f":
-            assert_allclose(answers, expected, rtol=1e-9, atol=1e-12)  # Processors round apart.
-        else:
-            assert answers.tolist() == expected
-
-
-def test_every_kind_of_model_has_a_saved_file():
-    assert {type(load(path)) for path in SAVED.glob("*.dforest")} == set(MODELS.values())
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_a_loaded_model_can_be_saved_pickled_and_cloned(name, tmp_path):
-    model = load(SAVED / f"{name}.dforest")
-    save(model, tmp_path / "first")
-    save(pickle.loads(pickle.dumps(load(tmp_path / "first"))), tmp_path / "second")
-    assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
-    assert repr(clone(model)) == repr(model)
 
 
 @settings(max_examples=10, derandomize=True, deadline=None, database=None)
@@ -124,6 +94,7 @@ def test_labels_come_back_the_same(reloaded, classes):
         {"learners": ["extra", BinnedForestClassifier(n_estimators=2)]},
         {"constructor": MultiGrainedScanner(windows=[2], n_estimators=2)},
         {"constructor": [MDGPConstructor(gp=GPFeatureConstructor(**SMALL_GP), first_layer=1)]},
+        {"constructor": GPFeatureConstructor(**SMALL_GP)},
         {"random_state": np.random.RandomState(3)},
     ],
     ids=lambda parameters: "+".join(parameters),

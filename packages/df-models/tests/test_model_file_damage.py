@@ -66,8 +66,8 @@ def test_a_flipped_bit_is_refused_or_changes_nothing(path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(path):
-    with pytest.raises(ModelFileError, match=r"newer format 2.*Upgrade"):
-        load(write(path, document({"unheard of": []}, version=2)))
+    with pytest.raises(ModelFileError, match=r"newer format 3.*Upgrade"):
+        load(write(path, document({"unheard of": []}, version=3)))
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,8 @@ from sklearn.metrics import confusion_matrix, f1_score, r2_score
 from sklearn.naive_bayes import GaussianNB
 
 from df_models import DBCForestClassifier, GCForestRegressor, MDGPForestClassifier, plots
-from df_models.comparison import Ranking
-from df_models.report import write_report
+from df_models._evaluation.ranking import Ranking
+from df_models._report.page import write_report
 
 LABELS = np.array(["$x^$", "<b>b</b>", "_a"])
 COLUMNS = ["<script>x()</script>", r"$\bad$", "剂量 & more"]

@@ -23,7 +23,8 @@ def fit():
 """
 BIN = """
 import numpy as np
-from cascade_core import Monitor, bin_columns
+from cascade_core import Monitor
+from cascade_core.toolkit import bin_columns
 with Monitor(verbose=1).watching():
     print(bin_columns(np.array([[5.0], [3.0]]))[1])
 """

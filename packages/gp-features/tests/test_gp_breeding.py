@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from gp_features import programs as nodes
-from gp_features.breeding import Breeder, Rules
-from gp_features.programs import FIRST_CONSTANT, FIRST_TERMINAL, arity, check_programs
+from gp_features._programs import nodes
+from gp_features._programs.nodes import FIRST_CONSTANT, FIRST_TERMINAL, arity, check_programs
+from gp_features._search.breeding import Breeder, Rules
 
 NO_ELITE = np.array([], np.int64)
 

@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from cascade_core import Monitor
 from gp_features import GPFeatureConstructor
-from gp_features.programs import OPERATORS
+from gp_features._programs.nodes import OPERATORS
 
 X, y = load_wine(return_X_y=True)
 NOISE = np.random.default_rng(0).random((300, 6))

@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
-from cascade_core import Targets, bin_columns, numbered_columns
-from gp_features.evaluation import Evaluator
-from gp_features.fitness import Judge
-from gp_features.programs import ADD, FIRST_TERMINAL, SUB
-from gp_features.sampling import balance, most_related, sample_rows
-from gp_features.selection import Candidate, choose, is_constant, signature
-from gp_features.terminals import fit_terminals
+from cascade_core._data.table import numbered_columns
+from cascade_core.toolkit import Targets, bin_columns
+from gp_features._programs.evaluation import Evaluator
+from gp_features._programs.nodes import ADD, FIRST_TERMINAL, SUB
+from gp_features._programs.terminals import fit_terminals
+from gp_features._search.fitness import Judge
+from gp_features._search.sampling import balance, most_related, sample_rows
+from gp_features._search.selection import Candidate, choose, is_constant, signature
 
 A, B = FIRST_TERMINAL, FIRST_TERMINAL + 1
 X = np.random.default_rng(0).random((100, 2))

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from cascade_core import Column
 from gp_features import GPFeatureConstructor
-from gp_features.expression import Call, Leaf
-from gp_features.programs import ADD, DIV, MUL, OPERATORS, SQRT, SUB
-from gp_features.symbolic import Level, to_sympy
-from gp_features.terminals import IS_LEVEL, IS_MISSING, NUMBER, NUMBER_WITH_GAPS, Terminal
-from gp_features.text import to_text
+from gp_features._formulas.expression import Call, Leaf
+from gp_features._formulas.symbolic import Level, to_sympy
+from gp_features._formulas.text import to_text
+from gp_features._programs.nodes import ADD, DIV, MUL, OPERATORS, SQRT, SUB
+from gp_features._programs.terminals import IS_LEVEL, IS_MISSING, NUMBER, NUMBER_WITH_GAPS, Terminal
 
 
 def number(name, offset=0.0, scale=1.0, kind=NUMBER):
@@ -110,7 +110,7 @@ def test_a_model_can_put_in_its_own_importance():
 
 def test_only_the_sympy_form_needs_sympy(monkeypatch):
     monkeypatch.setitem(sys.modules, "sympy", None)
-    monkeypatch.delitem(sys.modules, "gp_features.symbolic")
+    monkeypatch.delitem(sys.modules, "gp_features._formulas.symbolic")
     formula = fit(messy_table(0)).formulas_[0]
     with pytest.raises(ImportError, match="needs SymPy"):
         formula.to_sympy()

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from cascade_core import Column, numbered_columns
-from gp_features.evaluation import Evaluator
-from gp_features.programs import ADD, FIRST_TERMINAL, MUL, OPERATORS, SUB, arity
-from gp_features.terminals import fit_terminals
+from cascade_core import Column
+from cascade_core._data.table import numbered_columns
+from gp_features._programs.evaluation import Evaluator
+from gp_features._programs.nodes import ADD, FIRST_TERMINAL, MUL, OPERATORS, SUB, arity
+from gp_features._programs.terminals import fit_terminals
 
 A, B = FIRST_TERMINAL, FIRST_TERMINAL + 1
 MINUS_A_QUARTER = FIRST_TERMINAL - 1251

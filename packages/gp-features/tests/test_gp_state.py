@@ -5,8 +5,8 @@ import pytest
 from sklearn.datasets import load_iris
 
 from gp_features import GPFeatureConstructor
-from gp_features.programs import ADD, END, FIRST_TERMINAL
-from gp_features.terminals import IS_LEVEL
+from gp_features._programs.nodes import ADD, END, FIRST_TERMINAL
+from gp_features._programs.terminals import IS_LEVEL
 
 LEAF = FIRST_TERMINAL
 

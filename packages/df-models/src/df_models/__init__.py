@@ -4,18 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from df_models.comparison import compare
-    from df_models.model_file import ModelFileError, load, save
-    from df_models.models.gcforest import (
+    from cascade_core import RidgeConstructor
+    from df_models._evaluation.runner import compare
+    from df_models._models.gcforest import (
         DBCForestClassifier,
         GCForestClassifier,
         GCForestCSClassifier,
         GCForestRegressor,
     )
-    from df_models.models.mdgp import MDGPForestClassifier
-    from df_models.models.mdgp_constructor import MDGPConstructor
-    from df_models.models.ridge import RidgeConstructor
-    from df_models.report import write_report
+    from df_models._models.mdgp import MDGPForestClassifier
+    from df_models._models.mdgp_constructor import MDGPConstructor
+    from df_models._report.page import write_report
+    from df_models.model_file import ModelFileError, load, save
 
 __all__ = [
     "DBCForestClassifier",
@@ -33,26 +33,22 @@ __all__ = [
 ]
 
 # Names load on first use, so that `dforest --help` does not wait for scikit-learn and numba.
-_MODULES = {
-    "DBCForestClassifier": "models.gcforest",
-    "GCForestCSClassifier": "models.gcforest",
-    "GCForestClassifier": "models.gcforest",
-    "GCForestRegressor": "models.gcforest",
-    "MDGPConstructor": "models.mdgp_constructor",
-    "MDGPForestClassifier": "models.mdgp",
-    "ModelFileError": "model_file",
-    "RidgeConstructor": "models.ridge",
-    "compare": "comparison",
-    "load": "model_file",
-    "save": "model_file",
-    "write_report": "report",
+_NAMES = {
+    "cascade_core": ["RidgeConstructor"],
+    "._evaluation.runner": ["compare"],
+    "._models.gcforest": [name for name in __all__ if name.startswith(("DBC", "GC"))],
+    "._models.mdgp": ["MDGPForestClassifier"],
+    "._models.mdgp_constructor": ["MDGPConstructor"],
+    "._report.page": ["write_report"],
+    ".model_file": ["ModelFileError", "load", "save"],
 }
+_MODULES = {name: module for module, names in _NAMES.items() for name in names}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    globals()[name] = getattr(import_module(_MODULES[name], __name__), name)
     return globals()[name]
 
 

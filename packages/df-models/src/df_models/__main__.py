@@ -2,7 +2,7 @@
 
 import sys
 
-from df_models.cli import main
+from df_models._cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -1,8 +1,6 @@
 """Feature construction by genetic programming, with a population for each class."""
 
-from gp_features.constructor import GPFeatureConstructor
-from gp_features.features import ConstructedFeatures
-from gp_features.formula import Formula
-from gp_features.terminals import Terminals
+from gp_features._estimator.constructor import GPFeatureConstructor
+from gp_features._formulas.formula import Formula
 
-__all__ = ["ConstructedFeatures", "Formula", "GPFeatureConstructor", "Terminals"]
+__all__ = ["Formula", "GPFeatureConstructor"]

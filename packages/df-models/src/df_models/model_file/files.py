@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
@@ -11,16 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from cascade_core import require
-from df_models.atomic import replacing
+from cascade_core.toolkit import require
+from df_models._support.atomic import replacing
 from df_models.model_file.arrays import ArrayReader, pack
 from df_models.model_file.limits import MAX_EXPANSION, ModelFileError, check_sizes, expands_safely
 from df_models.model_file.reader import Reader
-from df_models.model_file.registry import MODELS
+from df_models.model_file.registry import MODELS, PACKAGES, upgrades_from
 from df_models.model_file.writer import Writer
 
 FORMAT = "dforest"
-VERSION = 1
+VERSION = 2
+"""Of the file's own layout. Each package has a version for the state that it puts inside."""
 DOCUMENT, ARRAYS = "model.json", "arrays.bin"
 
 
@@ -101,7 +102,8 @@ def _describe(model: Any) -> tuple[bytes, list[NDArray[Any]]]:
     writer = Writer()
     described = writer.describe(model, (type(model).__name__,))
     _check_state(model)  # What could not be loaded must not replace a good file.
-    content = {"format": FORMAT, "version": VERSION, "model": described}
+    versions = {state.package: state.version for state in PACKAGES}
+    content = {"format": FORMAT, "version": VERSION, "packages": versions, "model": described}
     document = json.dumps(content, separators=(",", ":")).encode()
     check_sizes(len(document), sum(array.nbytes for array in writer.arrays))
     return document, writer.arrays
@@ -118,10 +120,10 @@ def _write(path: Path, document: bytes, arrays: Sequence[NDArray[Any]], compress
 
 def _read(file: IO[bytes]) -> Any:
     with _open_archive(file) as archive:
-        described = _read_document(archive)
+        described, versions = _read_document(archive)
         with archive.open(ARRAYS) as member:
             arrays = ArrayReader(member, archive.getinfo(ARRAYS).file_size)
-            reader = Reader(arrays)
+            reader = Reader(arrays, upgrades_from(versions))
             model = reader.build(described)
     if type(model) not in MODELS.values() or model not in reader.fitted:
         raise ModelFileError("it does not hold a fitted model")
@@ -150,24 +152,22 @@ def _open_archive(file: IO[bytes]) -> ZipFile:
     return archive
 
 
-def _read_document(archive: ZipFile) -> Any:
+def _read_document(archive: ZipFile) -> tuple[Any, Mapping[str, int]]:
     with archive.open(DOCUMENT) as member:
         content = json.loads(member.read(archive.getinfo(DOCUMENT).file_size))
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise ModelFileError("it is not a model file")
     if content["version"] > VERSION:
         raise ModelFileError(
-            f"it has the newer format {content['version']}, and this release reads format "
+            f"it has the newer format {content['version']}, and this release reads up to format "
             f"{VERSION}. Upgrade df-models"
         )
+    if content["version"] == 1:  # It predates the packages' own versions.
+        return content["model"], {state.package: 1 for state in PACKAGES}
     require(content["version"] == VERSION, "the format version is unknown")
-    return content["model"]
+    return content["model"], content["packages"]
 
 
 def _check_state(estimator: Any) -> None:
     with np.errstate(all="ignore"):
         estimator.check_state()
-    encoder = getattr(estimator, "encoder_", estimator)
-    same_width = estimator.n_features_in_ == encoder.n_features_in_
-    names = [list(getattr(owner, "feature_names_in_", ())) for owner in (estimator, encoder)]
-    require(same_width and names[0] == names[1], "the model and its encoder disagree")

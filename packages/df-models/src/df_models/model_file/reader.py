@@ -1,24 +1,26 @@
 """Building a model from its JSON form, which may have been written by anyone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cascade_core.toolkit import Saved
 from df_models.model_file.arrays import ArrayReader, check_shape
 from df_models.model_file.limits import ModelFileError, check_depth, check_dict_size
-from df_models.model_file.registry import ESTIMATORS, RECORDS
+from df_models.model_file.registry import ESTIMATORS, RECORDS, RETIRED
 from df_models.model_file.schema import check_attributes, check_fields
 
 
 class Reader:
     """The reverse of `Writer`. `fitted` gathers the estimators whose state is yet to be checked."""
 
-    def __init__(self, arrays: ArrayReader) -> None:
+    def __init__(self, arrays: ArrayReader, upgrades: Sequence[Callable[[Saved], None]]) -> None:
         self.fitted: list[Any] = []
         self._arrays = arrays
+        self._upgrades = upgrades
 
     def build(self, node: Any, depth: int = 1) -> Any:
         """Return the value that a piece of JSON describes."""
@@ -29,10 +31,11 @@ class Reader:
             case dict() if len(node) != 1:
                 raise ModelFileError("a value must have exactly one tag")
             case {"record": [str(name), dict(fields)]}:
-                return self._record(_look_up(RECORDS, name), self._named(fields, depth))
-            case {"estimator": [str(name), dict(parameters), *state]}:
-                estimator = _look_up(ESTIMATORS, name)(**self._named(parameters, depth))
-                return self._restore(estimator, *state, depth=depth) if state else estimator
+                cls = _look_up(RECORDS | RETIRED, name)
+                return self._record(Saved(name, cls, self._named(fields, depth)))
+            case {"estimator": [str(name), dict(parameters), *state]} if len(state) < 2:
+                parts = [self._named(part, depth) for part in (parameters, *state)]
+                return self._estimator(Saved(name, _look_up(ESTIMATORS, name), *parts))
             case {"array": [str(dtype), shape]}:
                 return self._arrays.read(dtype, shape)
             case dict():
@@ -43,15 +46,22 @@ class Reader:
     def _named(self, nodes: dict[str, Any], depth: int) -> dict[str, Any]:
         return {name: self.build(node, depth + 1) for name, node in nodes.items()}
 
-    def _record(self, cls: type, fields: dict[str, Any]) -> Any:
-        check_fields(cls, fields)
-        return cls(**fields)
+    def _record(self, saved: Saved) -> Any:
+        for upgrade in self._upgrades:
+            upgrade(saved)
+        if saved.cls is None:
+            return saved
+        check_fields(saved.cls, saved.fields)
+        return saved.cls(**saved.fields)
 
-    def _restore(self, estimator: Any, state: dict[str, Any], *, depth: int) -> Any:
-        attributes = self._named(state, depth)
-        check_attributes(type(estimator), attributes)
-        vars(estimator).update(attributes)
-        self.fitted.append(estimator)
+    def _estimator(self, saved: Saved) -> Any:
+        for upgrade in self._upgrades:
+            upgrade(saved)
+        estimator = ESTIMATORS[saved.name](**saved.fields)
+        if saved.attributes is not None:
+            check_attributes(type(estimator), saved.attributes)
+            vars(estimator).update(saved.attributes)
+            self.fitted.append(estimator)
         return estimator
 
 

@@ -1,95 +1,62 @@
-"""The only classes that a model file can name. Files hold these names: never change one."""
+"""The only classes that a model file can name, gathered from the packages that own them."""
 
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
-import numpy as np
 from sklearn import model_selection
 
-import cascade_core as core
-from confidence_screening import BinnedScreener, CumulativeScreener
-from df_models.models import gcforest
-from df_models.models.mdgp import MDGPForestClassifier
-from df_models.models.mdgp_constructor import MDGPConstructor
-from df_models.models.ridge import RidgeConstructor, RidgeScores
-from df_models.models.standardising import Standardiser
-from gp_features import ConstructedFeatures, GPFeatureConstructor, Terminals
-from imbalance_resample import OVAHardnessResampler
+import cascade_core.toolkit
+import df_models._models.saving as saving
+import gp_features.toolkit
+from cascade_core.toolkit import Saved, require
+from df_models.model_file.limits import ModelFileError
 
-MODELS: dict[str, type] = {
-    "BinnedForestClassifier": core.BinnedForestClassifier,
-    "BinnedForestRegressor": core.BinnedForestRegressor,
-    "CascadeClassifier": core.CascadeClassifier,
-    "CascadeRegressor": core.CascadeRegressor,
-    "DBCForestClassifier": gcforest.DBCForestClassifier,
-    "GCForestCSClassifier": gcforest.GCForestCSClassifier,
-    "GCForestClassifier": gcforest.GCForestClassifier,
-    "GCForestRegressor": gcforest.GCForestRegressor,
-    "GPFeatureConstructor": GPFeatureConstructor,
-    "MDGPForestClassifier": MDGPForestClassifier,
-    "MultiGrainedScanner": core.MultiGrainedScanner,
-}
-"""What `save` takes and `load` returns. Each has a `check_state` method."""
+# In the order in which their upgrades run: a package may rely on those that it uses.
+PACKAGES = (cascade_core.toolkit.SAVED_STATE, gp_features.toolkit.SAVED_STATE, saving.SAVED_STATE)
 
-ESTIMATORS: dict[str, type] = {
-    **MODELS,
-    "BinnedScreener": BinnedScreener,
-    "CumulativeScreener": CumulativeScreener,
-    "MDGPConstructor": MDGPConstructor,
-    "OVAHardnessResampler": OVAHardnessResampler,
-    "RidgeConstructor": RidgeConstructor,
-    "TableEncoder": core.TableEncoder,
-    "GroupKFold": model_selection.GroupKFold,
-    "KFold": model_selection.KFold,
-    "LeaveOneGroupOut": model_selection.LeaveOneGroupOut,
-    "LeaveOneOut": model_selection.LeaveOneOut,
-    "PredefinedSplit": model_selection.PredefinedSplit,
-    "StratifiedGroupKFold": model_selection.StratifiedGroupKFold,
-    "StratifiedKFold": model_selection.StratifiedKFold,
+_SPLITTERS = (
+    model_selection.GroupKFold,
+    model_selection.KFold,
+    model_selection.LeaveOneGroupOut,
+    model_selection.LeaveOneOut,
+    model_selection.PredefinedSplit,
+    model_selection.StratifiedGroupKFold,
+    model_selection.StratifiedKFold,
+)
+
+MODELS = {cls.__name__: cls for state in PACKAGES for cls in state.models}
+"""What `save` takes and `load` returns."""
+ESTIMATORS = MODELS | {
+    cls.__name__: cls for own in (_SPLITTERS, *(state.parts for state in PACKAGES)) for cls in own
 }
 """Classes that keep each argument of their constructor in an attribute of the same name."""
+RECORDS = {cls.__name__: cls for state in PACKAGES for cls in state.records}
+RETIRED = {name: None for state in PACKAGES for name in state.retired}
 
-RECORDS: dict[str, type] = {
-    "Bags": core.Bags,
-    "Bins": core.Bins,
-    "Block": core.Block,
-    "Cascade": core.Cascade,
-    "Column": core.Column,
-    "ConstructedFeatures": ConstructedFeatures,
-    "Copies": core.Copies,
-    "DecisionRule": core.DecisionRule,
-    "Forest": core.Forest,
-    "Grain": core.Grain,
-    "Layer": core.Layer,
-    "LayerRecord": core.LayerRecord,
-    "Layout": core.Layout,
-    "Memory": core.Memory,
-    "Patches": core.Patches,
-    "RidgeScores": RidgeScores,
-    "Standardiser": Standardiser,
-    "TargetScale": core.TargetScale,
-    "Terminals": Terminals,
-    "Trees": core.Trees,
-    "Window": core.Window,
-}
-"""Dataclasses and named tuples of fitted state. Their annotations say what a file must give."""
 
-ATTRIBUTE_TYPES: dict[str, Any] = {
-    "_sklearn_output_config": dict[str, str],
-    "bins_": core.Bins,
-    "cascade_": core.Cascade,
-    "encoder_": core.TableEncoder,
-    "feature_names_in_": np.ndarray,
-    "features_": ConstructedFeatures,
-    "forest_": core.Forest,
-    "grains_": tuple[core.Grain, ...],
-    "held_out_score_": float,
-    "history_": list[core.LayerRecord],
-    "n_features_in_": int,
-    "oob_decision_function_": np.ndarray,
-    "oob_prediction_": np.ndarray,
-    "oob_score_": float,
-    "row_shape_": tuple[int, ...] | list[int] | None,
-    "rules_": tuple[core.DecisionRule, ...],
-    "scale_": core.TargetScale,
-}
-"""The types of fitted attributes that their estimators do not annotate."""
+@cache
+def saved_attributes(cls: type) -> dict[str, Any]:
+    """Return the fitted attributes that an estimator saves, with their types."""
+    return {
+        name: annotation
+        for state in PACKAGES
+        for owner, attributes in state.attributes.items()
+        if issubclass(cls, owner)
+        for name, annotation in attributes.items()
+    }
+
+
+def upgrades_from(versions: Mapping[str, int]) -> list[Callable[[Saved], None]]:
+    """Return the steps that bring a file with these versions of the packages' state up to date."""
+    steps: list[Callable[[Saved], None]] = []
+    for state in PACKAGES:
+        version = versions[state.package]
+        require(type(version) is int and version >= 1, "a package's version is unknown")
+        if version > state.version:
+            raise ModelFileError(
+                f"it has the newer version {version} of {state.package}'s state, and this release "
+                f"reads up to {state.version}. Upgrade df-models"
+            )
+        steps += state.upgrades[version - 1 :]
+    return steps

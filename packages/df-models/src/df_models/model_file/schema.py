@@ -10,7 +10,7 @@ import numpy as np
 
 from cascade_core import Step
 from df_models.model_file.limits import ModelFileError
-from df_models.model_file.registry import ATTRIBUTE_TYPES, RECORDS
+from df_models.model_file.registry import RECORDS, saved_attributes
 
 _SCALAR_TYPES: dict[type, tuple[type, ...]] = {
     bool: (bool, np.bool_),
@@ -25,12 +25,6 @@ def argument_names(cls: type) -> tuple[str, ...]:
     return tuple(inspect.signature(cls).parameters)
 
 
-def is_fitted_attribute(cls: type, name: str) -> bool:
-    """Tell whether an estimator's attribute is state to keep. None may hide a method."""
-    is_public = name.endswith("_") and not name.startswith("_")
-    return (is_public or name in _attribute_types(cls)) and not hasattr(cls, name)
-
-
 def check_fields(cls: type, fields: Mapping[str, Any]) -> None:
     """Refuse anything but all the fields of a record, each of its annotated type."""
     if wrong := fields.keys() ^ argument_names(cls):
@@ -39,12 +33,10 @@ def check_fields(cls: type, fields: Mapping[str, Any]) -> None:
 
 
 def check_attributes(cls: type, attributes: Mapping[str, Any]) -> None:
-    """Refuse fitted attributes that an estimator cannot have, or that have the wrong type."""
-    wrong = [name for name in attributes if not is_fitted_attribute(cls, name)]
-    wrong += _annotated_attributes(cls).keys() - attributes.keys()
-    if wrong:
-        raise ModelFileError(f"{cls.__name__} has missing or unknown attributes: {sorted(wrong)}")
-    _check_types(cls, attributes, _attribute_types(cls))
+    """Refuse fitted attributes that an estimator does not save, or that have the wrong type."""
+    if unknown := attributes.keys() - saved_attributes(cls).keys():
+        raise ModelFileError(f"{cls.__name__} has unknown attributes: {sorted(unknown)}")
+    _check_types(cls, attributes, saved_attributes(cls))
 
 
 def conforms(value: Any, annotation: Any) -> bool:
@@ -82,13 +74,3 @@ def _check_types(cls: type, values: Mapping[str, Any], types: Mapping[str, Any])
 @cache
 def _annotations(cls: type) -> dict[str, Any]:
     return get_type_hints(cls)
-
-
-@cache
-def _annotated_attributes(cls: type) -> dict[str, Any]:
-    """Return what a class annotates and gives no value: a fit must set these."""
-    return {name: hint for name, hint in _annotations(cls).items() if not hasattr(cls, name)}
-
-
-def _attribute_types(cls: type) -> dict[str, Any]:
-    return ATTRIBUTE_TYPES | _annotated_attributes(cls)

@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 
 from df_models.model_file.arrays import check_shape, stored_dtype
 from df_models.model_file.limits import ModelFileError, check_depth, check_dict_size
-from df_models.model_file.registry import ESTIMATORS, RECORDS
+from df_models.model_file.registry import ESTIMATORS, RECORDS, saved_attributes
 from df_models.model_file.schema import (
     argument_names,
     check_attributes,
     check_fields,
-    is_fitted_attribute,
 )
 
 _ESTIMATOR_NAMES = {cls: name for name, cls in ESTIMATORS.items()}
@@ -66,7 +65,8 @@ class Writer:
         parts = [_ESTIMATOR_NAMES[cls], self._named(parameters, place)]
         # An estimator that is another's parameter is only a recipe, even if it was once fitted.
         if len(place) == 1 or place[-1].endswith("_"):
-            state = {k: v for k, v in vars(estimator).items() if is_fitted_attribute(cls, k)}
+            names = [name for name in saved_attributes(cls) if hasattr(estimator, name)]
+            state = {name: getattr(estimator, name) for name in names}
             parts.append(self._named(state, place))
             check_attributes(cls, state)
         return {"estimator": parts}

@@ -8,15 +8,17 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from cascade_core import check_choice, check_number
+from cascade_core.toolkit import check_choice, check_number
+from df_models._evaluation.predictions import column_names, score_name
+from df_models._models.base import AnyCascade
+from df_models._models.mdgp import MDGPForestClassifier
 from df_models.plots import style
-from df_models.wording import column_names, score_name
 
 _FEWEST_ROWS_IN_A_BIN = 15
 _MOST_NAMED_POPULATIONS = 10
 
 
-def plot_layers(model: Any, *, ax: Axes | None = None) -> Axes:
+def plot_layers(model: AnyCascade, *, ax: Axes | None = None) -> Axes:
     """Draw the score after each layer, over bars of the rows that reached it.
 
     Parameters
@@ -52,7 +54,7 @@ def plot_layers(model: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def plot_confidence(
-    model: Any, *, layer: int = 1, n_bins: int = 40, ax: Axes | None = None
+    model: AnyCascade, *, layer: int = 1, n_bins: int = 40, ax: Axes | None = None
 ) -> Axes:
     """Draw a layer's held-out accuracy in bins of falling confidence, and its gate.
 
@@ -71,7 +73,7 @@ def plot_confidence(
     check_number("layer", layer, low=1, high=len(model.history_), integer=True)
     check_number("n_bins", n_bins, low=1, integer=True)
     record = model.history_[layer - 1]
-    if record.confidence is None:
+    if record.confidence is None or record.correct is None:
         raise ValueError("This plot is for classifiers: a regressor has no confidence.")
     order = np.argsort(-record.confidence)
     confidence, correct = record.confidence[order], record.correct[order]
@@ -107,7 +109,7 @@ def _bin_edges(falling: NDArray[np.floating], n_bins: int) -> NDArray[np.intp]:
     return np.union1d(0, np.searchsorted(-falling, -falling[last_rows], side="right"))
 
 
-def plot_fitness(model: Any, *, layer: int | None = None, ax: Axes | None = None) -> Axes:
+def plot_fitness(model: AnyCascade, *, layer: int | None = None, ax: Axes | None = None) -> Axes:
     """Draw the best fitness of each GP population by generation, and the mean of all programs.
 
     Parameters
@@ -120,7 +122,7 @@ def plot_fitness(model: Any, *, layer: int | None = None, ax: Axes | None = None
         Where to draw.
     """
     check_is_fitted(model)
-    logs = getattr(model, "fitness_logs_", {})
+    logs = model.fitness_logs_ if isinstance(model, MDGPForestClassifier) else {}
     if not logs:
         raise ValueError("This model has no layer with constructed features.")
     layer = min(logs) if layer is None else layer
@@ -143,7 +145,7 @@ def plot_fitness(model: Any, *, layer: int | None = None, ax: Axes | None = None
     return ax
 
 
-def plot_importances(model: Any, *, top: int = 15, ax: Axes | None = None) -> Axes:
+def plot_importances(model: AnyCascade, *, top: int = 15, ax: Axes | None = None) -> Axes:
     """Draw the importances of the user's own columns, the largest first.
 
     Parameters

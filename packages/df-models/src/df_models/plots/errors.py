@@ -6,10 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
-from cascade_core import check_number
-from df_models.comparison import Confusion
+from cascade_core.toolkit import check_number
+from df_models._evaluation.metrics import Confusion
+from df_models._evaluation.predictions import Predictions, predictions_of
+from df_models._models.base import AnyCascade
 from df_models.plots import style
-from df_models.predictions import Predictions, predictions_of
 from imbalance_resample import instance_hardness
 
 _MOST_COUNTED_CLASSES = 15
@@ -18,7 +19,11 @@ _MOST_POINTS = 2000
 
 
 def plot_confusion(
-    model: Any, X: Any = None, y: ArrayLike | None = None, *, ax: Axes | None = None
+    model: AnyCascade | Predictions,
+    X: Any = None,
+    y: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the confusion matrix, shaded by the share of each true class so that rare ones show.
 
@@ -52,7 +57,12 @@ def plot_confusion(
 
 
 def plot_hardness(
-    model: Any, X: Any = None, y: ArrayLike | None = None, *, top: int = 30, ax: Axes | None = None
+    model: AnyCascade | Predictions,
+    X: Any = None,
+    y: ArrayLike | None = None,
+    *,
+    top: int = 30,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the spread of each class's hardness, 1 − p(true class), the hardest class first.
 
@@ -93,7 +103,7 @@ def plot_hardness(
 
 
 def plot_predictions(
-    model: Any,
+    model: AnyCascade | Predictions,
     X: Any = None,
     y: ArrayLike | None = None,
     *,
@@ -124,7 +134,7 @@ def plot_predictions(
 
 
 def plot_residuals(
-    model: Any,
+    model: AnyCascade | Predictions,
     X: Any = None,
     y: ArrayLike | None = None,
     *,
@@ -140,7 +150,7 @@ def plot_residuals(
     return ax
 
 
-def _class_predictions(model: Any, X: Any, y: ArrayLike | None) -> Predictions:
+def _class_predictions(model: AnyCascade | Predictions, X: Any, y: ArrayLike | None) -> Predictions:
     predictions = predictions_of(model, X, y)
     if not len(predictions.classes):
         raise ValueError("This plot is for classifiers; for a regressor, see plot_predictions.")
@@ -148,7 +158,7 @@ def _class_predictions(model: Any, X: Any, y: ArrayLike | None) -> Predictions:
 
 
 def _one_output(
-    model: Any, X: Any, y: ArrayLike | None, output: int
+    model: AnyCascade | Predictions, X: Any, y: ArrayLike | None, output: int
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     predictions = predictions_of(model, X, y)
     if len(predictions.classes):

@@ -3,9 +3,9 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from df_models.comparison import Ranking
+from df_models._evaluation.ranking import Ranking
+from df_models._support.wording import printable
 from df_models.plots import style
-from df_models.wording import printable
 
 
 def plot_critical_difference(ranking: Ranking, *, ax: Axes | None = None) -> Axes:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from df_models.wording import printable
+from df_models._support.wording import printable
 
 BLUE = "#2b6cb0"
 PALE_BLUE = "#bcd4ee"

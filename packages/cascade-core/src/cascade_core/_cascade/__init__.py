@@ -1,0 +1,1 @@
+"""The one cascade loop, its layers and its seams."""

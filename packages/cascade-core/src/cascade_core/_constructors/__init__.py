@@ -1,0 +1,1 @@
+"""What fills the cascade's constructor seam: scanning, ridge scores, any transformer."""

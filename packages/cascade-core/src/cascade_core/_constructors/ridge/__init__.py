@@ -1,0 +1,1 @@
+"""Ridge scores: smooth views of the target, which trees cannot draw one column at a time."""

@@ -1,0 +1,105 @@
+"""A table as a few hundred standardised numbers, on which distances and sums make sense."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from cascade_core._data.table import Table
+from cascade_core._runtime.arrays import Floats, Matrix, dense
+from cascade_core._runtime.checks import require, require_array
+
+MAX_WIDTH = 256
+_NUMERIC = -1
+_MOST_LEVELS = 32
+_LEVEL_SCALE = 1.5  # Two categories then lie about as far apart as two values of a number do.
+_FARTHEST = 1e6
+_CELLS_TO_MEASURE = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Standardiser:
+    """A *term* is a numeric column's z-score, or an indicator of one frequent category.
+
+    Missing cells count as the mean. More than `MAX_WIDTH` terms are added up, with random signs,
+    into that many outputs: unlike a choice of columns, this cannot leak the labels.
+    """
+
+    columns: NDArray[np.int64]
+    levels: NDArray[np.int64]
+    centres: Floats
+    units: Floats
+    """Signed. What a term's distance from its centre is divided by."""
+
+    @classmethod
+    def of(cls, table: Table, rng: np.random.Generator) -> "Standardiser":
+        """Measure the terms on a sample of the rows."""
+        n_rows, n_columns = table.values.shape
+        rows = np.sort(rng.permutation(n_rows)[: max(200, _CELLS_TO_MEASURE // n_columns)])
+        sample = dense(table.values[rows])
+        terms = [
+            (number, level)
+            for number, column in enumerate(table.columns)
+            for level in (_frequent(sample[:, number]) if column.kind == "category" else [_NUMERIC])
+        ]
+        columns, levels = np.array(terms, np.int64).reshape(-1, 2).T
+        centres, spreads = _measure(_read_terms(sample, columns, levels))
+        units = np.where(levels == _NUMERIC, spreads, 1 / _LEVEL_SCALE)
+        (varying,) = np.nonzero(spreads > 0)
+        if len(varying) > MAX_WIDTH:
+            varying = rng.permutation(varying)
+            units = units * rng.choice([-1, 1], len(units))
+        return cls(columns[varying], levels[varying], centres[varying], units[varying])
+
+    @property
+    def width(self) -> int:
+        """The number of outputs. Term t goes to output t % width."""
+        return min(len(self.columns), MAX_WIDTH)
+
+    def transform(self, values: Matrix) -> Floats:
+        """Return the outputs of some rows, few enough to be held dense."""
+        terms = _read_terms(dense(values), self.columns, self.levels)
+        with np.errstate(over="ignore"):
+            scores = np.clip((terms - self.centres) / self.units, -_FARTHEST, _FARTHEST)
+        scores[np.isnan(scores)] = 0
+        for first in range(MAX_WIDTH, scores.shape[1], MAX_WIDTH):
+            further = scores[:, first : first + MAX_WIDTH]
+            scores[:, : further.shape[1]] += further
+        return np.ascontiguousarray(scores[:, :MAX_WIDTH])
+
+    def sources(self, n_columns: int) -> sparse.csr_array:
+        """Return the share of each output that comes from each column."""
+        outputs = np.arange(len(self.columns)) % MAX_WIDTH
+        shares = 1 / np.bincount(outputs)[outputs]
+        return sparse.csr_array((shares, (outputs, self.columns)), (self.width, n_columns))
+
+    def check(self, n_columns: int) -> None:
+        """Raise ValueError unless the arrays agree with each other and with the table."""
+        require_array("the terms' columns", self.columns, np.int64, None)
+        require_array("the terms' levels", self.levels, np.int64, len(self.columns))
+        require_array("the terms' centres", self.centres, np.float64, len(self.columns))
+        require_array("the terms' units", self.units, np.float64, len(self.columns))
+        is_known = (self.columns >= 0) & (self.columns < n_columns)
+        require(is_known.all() and self.units.all(), "a term is not valid")
+
+
+def _frequent(cells: Floats) -> list[int]:
+    counts = np.bincount(cells[~np.isnan(cells)].astype(np.intp))
+    return list(np.argsort(-counts, kind="stable")[:_MOST_LEVELS])
+
+
+def _read_terms(cells: Floats, columns: NDArray[np.int64], levels: NDArray[np.int64]) -> Floats:
+    read = cells[:, columns].astype(np.float64, copy=False)
+    return np.where((levels == _NUMERIC) | np.isnan(read), read, read == levels)
+
+
+def _measure(terms: Floats) -> tuple[Floats, Floats]:
+    """Return each term's mean and standard deviation, even where their squares would overflow."""
+    known = ~np.isnan(terms)
+    n_known = np.maximum(known.sum(axis=0), 1)
+    sizes = np.abs(terms).max(axis=0, where=known, initial=np.finfo(float).tiny)
+    shrunk = terms / sizes
+    means = shrunk.sum(axis=0, where=known) / n_known
+    spreads = np.sqrt(((shrunk - means) ** 2).sum(axis=0, where=known) / n_known)
+    return means * sizes, spreads * sizes

@@ -1,0 +1,95 @@
+"""Opening whatever the user passed as `X`."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from narwhals.dependencies import is_into_dataframe, is_pandas_dataframe
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import check_array
+
+from cascade_core._data.cells import Cells, array_cells, pandas_cells, series_cells
+from cascade_core._runtime.arrays import Matrix, dense
+
+
+class Source(NamedTuple):
+    """The user's table, of which nothing has been converted yet."""
+
+    shape: tuple[int, int]
+    labels: list[Any] | None
+    """The column names, of any type. None for an array."""
+    cells: Callable[[int], Cells]
+    """Reads the column at a position."""
+    matrix: Matrix | None = None
+    """The whole table, if it is numbers already."""
+    is_sparse: bool = False
+
+
+def open_table(X: Any) -> Source:
+    """Open a DataFrame, an array, a list of rows or a sparse matrix."""
+    if is_pandas_dataframe(X):
+        source = _open_pandas(X)
+    elif isinstance(frame := nw.from_native(X, pass_through=True), nw.DataFrame | nw.LazyFrame):
+        source = _open_frame(frame.collect() if isinstance(frame, nw.LazyFrame) else frame)
+    else:
+        return _open_sparse(X) if sparse.issparse(X) else _open_array(X)
+    if 0 in source.shape:
+        raise ValueError(f"X needs at least one row and one column; its shape is {source.shape}.")
+    return source
+
+
+def is_matrix(X: Any) -> bool:
+    """Tell whether `X` is a plain two-dimensional array of real numbers, with some in it."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "biuf" and X.size > 0
+
+
+def _open_pandas(frame: Any) -> Source:
+    dtypes = frame.dtypes.tolist()
+    kinds = {dtype.kind if isinstance(dtype, np.dtype) else "O" for dtype in dtypes}
+    return Source(
+        frame.shape,
+        frame.columns.tolist(),
+        lambda position: pandas_cells(frame.iloc[:, position]),
+        matrix=frame.to_numpy() if kinds <= set("iuf") or kinds == {"b"} else None,
+        is_sparse=2 * sum(hasattr(dtype, "fill_value") for dtype in dtypes) > len(dtypes),
+    )
+
+
+def _open_frame(frame: nw.DataFrame[Any]) -> Source:
+    names = frame.columns
+    return Source(frame.shape, names, lambda at: series_cells(frame.get_column(names[at])))
+
+
+def _open_sparse(X: Any) -> Source:
+    matrix = sparse.csr_array(_checked(X))
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return Source(
+        matrix.shape, None, lambda at: array_cells(dense(matrix[:, [at]])[:, 0]), matrix, True
+    )
+
+
+def _open_array(X: Any) -> Source:
+    array = np.asarray(X)
+    if np.ma.is_masked(X):
+        array = np.where(X.mask, np.nan if array.dtype.kind in "iuf" else np.array(None), array)
+    elif array.dtype.kind in "US" and not isinstance(X, np.ndarray):
+        array = np.array(X, dtype=object)  # numpy would spell the numbers among text.
+    array = _checked(array)
+    matrix = array if is_matrix(array) else None
+    return Source(array.shape, None, lambda position: array_cells(array[:, position]), matrix)
+
+
+def _checked(X: Any) -> Any:
+    """Refuse complex numbers and wrong shapes, in the words that scikit-learn's users know."""
+    return check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, input_name="X")
+
+
+def take_rows(X: Any, rows: NDArray[np.intp]) -> Any:
+    """Return some rows of the user's table, in the same kind of container."""
+    if is_into_dataframe(X):
+        return nw.from_native(X, eager_only=True)[rows].to_native()
+    return [X[row] for row in rows] if isinstance(X, list | tuple) else X[rows]

@@ -1,0 +1,1 @@
+"""From probabilities to classes, and from predictions to a score."""

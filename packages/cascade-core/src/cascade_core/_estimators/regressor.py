@@ -1,0 +1,116 @@
+"""The cascade as a regressor."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import MultiOutputMixin, RegressorMixin
+
+from cascade_core._cascade.growth import Stage, Verdict
+from cascade_core._cascade.seams import Wiring
+from cascade_core._data.encoder import learn_table
+from cascade_core._data.labels import read_numbers
+from cascade_core._data.targets import Targets, TargetScale
+from cascade_core._decision.scoring import Scorer
+from cascade_core._estimators.cascade import BaseCascade, as_chain
+from cascade_core._estimators.partitions import over_partitions
+from cascade_core._runtime.arrays import Floats
+from cascade_core._runtime.checks import check_weights, require_array
+
+_LARGEST_TARGET = 1e150  # Squared errors must stay finite.
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):
+    """The base of every cascade regressor. A model fills its seams by overriding `wiring`.
+
+    Parameters
+    ----------
+    scoring : str or scorer
+        Decides when to stop: any scikit-learn scorer for regression.
+
+    Attributes
+    ----------
+    held_out_prediction_ : array
+        Each training row's prediction, from trees that did not see it.
+    training_targets_ : array
+        Each training row's target.
+    """
+
+    scoring: str | Callable[..., float] = "r2"
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        X_val: Any = None,
+        y_val: ArrayLike | None = None,
+    ) -> Self:
+        """Grow the cascade on one output or several. The arguments are the classifier's."""
+        rng = self._begin_fit()
+        recipe = self._read_recipe("predict", is_validated=X_val is not None)
+        scorer = Scorer(self.scoring)
+        self.encoder_, table = learn_table(X)
+        numbers = read_numbers(y, table.values.shape[0]).copy()
+        if np.abs(numbers).max() > _LARGEST_TARGET:
+            raise ValueError(f"y has values beyond {_LARGEST_TARGET}, too large to be scored.")
+        weights = check_weights(sample_weight, len(numbers))
+        scale = TargetScale.of(numbers)
+        self.scale_, self.training_targets_ = scale, numbers
+        validation = self._read_validation(X_val, y_val)
+        if validation is not None:
+            val_numbers = read_numbers(y_val, validation.shape[0])
+
+        def judge(stage: Stage) -> Verdict:
+            if validation is None:
+                return Verdict(scorer.of_numbers(scale.restore(stage.answers), numbers, weights))
+            prediction = scale.restore(stage.cascade.predict(validation, self.n_jobs)[0])
+            return Verdict(scorer.of_numbers(prediction, val_numbers, np.ones(len(prediction))))
+
+        targets = Targets.of_numbers(scale.shrink(numbers), weights)
+        stage, self.history_, _ = self._grow(recipe, table, targets, groups, judge, rng)
+        self.cascade_, self.held_out_exit_layer_ = stage.cascade, stage.exits
+        self.held_out_prediction_ = scale.restore(stage.answers)
+        self.held_out_score_ = scorer.of_numbers(self.held_out_prediction_, numbers, weights)
+        return self
+
+    @over_partitions
+    def predict(self, X: Any) -> Floats:
+        """Return each row's predicted target."""
+        outputs = self._answer(X)
+        return self.scale_.restore(outputs)
+
+    def staged_predict(self, X: Any) -> Iterator[Floats]:
+        """Yield the predictions of the cascade cut after each of its layers."""
+        for outputs in self._answer_by_layer(X):
+            yield self.scale_.restore(outputs)
+
+    def check_state(self) -> None:
+        """Raise ValueError unless the fitted state, as read from a file, is safe to use."""
+        n_outputs = self.scale_.check()
+        n_rows = self._check_cascade(n_outputs, is_regression=True)
+        shape = (n_rows,) if self.scale_.is_flat else (n_rows, n_outputs)
+        require_array("training_targets_", self.training_targets_, np.float64, *shape)
+        require_array("held_out_prediction_", self.held_out_prediction_, np.float64, *shape)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CascadeRegressor(BaseCascadeRegressor):
+    """Layers of regression forests, each reading the columns and the layer before's predictions.
+
+    Parameters
+    ----------
+    constructor : transformer, Constructor or list of them, optional
+        Makes further columns for the layers, as in `CascadeClassifier`.
+    """
+
+    constructor: Any = None
+
+    def wiring(self) -> Wiring:
+        """Return the constructors as they were given."""
+        return Wiring(as_chain(self.constructor))

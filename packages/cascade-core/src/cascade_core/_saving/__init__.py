@@ -1,0 +1,1 @@
+"""What this package saves in a model file, and how it reads what older releases saved."""

@@ -1,0 +1,1 @@
+"""Binning, and the one tree grower: bagging, splitting, growing, walking."""

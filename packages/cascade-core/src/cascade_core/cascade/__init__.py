@@ -1,1 +1,0 @@
-"""The one cascade loop, its seams, and the estimators built on it."""

@@ -1,0 +1,166 @@
+"""MDGP-Forest."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from numpy.typing import ArrayLike
+
+from cascade_core import BaseCascadeClassifier, Wiring
+from cascade_core.toolkit import Floats, check_choice, check_number
+from df_models._models.base import DeepForest
+from df_models._models.mdgp_constructor import MDGPConstructor
+from gp_features import Formula, GPFeatureConstructor
+from gp_features.toolkit import ConstructedFeatures
+from imbalance_resample import OVAHardnessResampler
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
+    """MDGP-Forest: a cascade that evolves features for each class. For imbalanced classes.
+
+    Before each layer but the first, every class gets a one-against-the-rest copy of the data
+    without its easy rows, and a population of formulas evolves on each copy. From Lin, Xu, Liu and
+    Chen, Pattern Recognition 170, 112070, 2026.
+
+    By default `predict` decides for macro-F1, so it may pick a class that is not the most probable.
+
+    Parameters
+    ----------
+    population_size : int
+        The formulas in each class's population.
+    n_generations : int
+        The generations that are scored, counting the first.
+    n_features_per_class : int
+        The most evolved columns that a class gives a layer.
+    crossover_rate, mutation_rate : float
+        The chances that a child takes a subtree from a second parent, and a new random subtree.
+    operators : sequence of str
+        What formulas are made of; `gp_features.GPFeatureConstructor` lists the choices.
+    scaling : {"minmax", "magnitude"}
+        Formulas read each column mapped to [0, 1], or divided by its largest absolute value.
+    max_gp_features : int or None
+        With many classes, each gets fewer features, down to one, so that a layer has at most this
+        many. More would crowd its other columns out.
+    max_gp_rows : int or None
+        Each population is scored on at most this many rows.
+    per_class : bool
+        False evolves one population for all classes: the paper's ablation No_MD.
+    resampling : {"hardness", "random", "none"}
+        How the copies are undersampled. The last two are the ablations D-RUS and No_HR.
+    hardness_threshold : float
+        A row is easy if some class has a held-out probability above 1 minus this.
+    construct_first_layer : bool
+        Evolve features for layer 1 too. Without `keep_original`, this is the ablation No_OF.
+    keep_original : bool
+        Layers read the original columns beside the evolved ones.
+    screen : Screen, optional
+        Lets confident rows leave after a layer, as the screeners of `confidence_screening` do.
+
+    Attributes
+    ----------
+    formulas_ : dict of int to list of Formula
+        By layer, the formulas of its evolved columns.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = MDGPForestClassifier(random_state=0).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.93
+    True
+    """
+
+    PUBLISHED: ClassVar[Mapping[str, Any]] = {
+        "n_estimators": 50,
+        "noisy_leaf_size": 1,
+        "cv": 5,
+        "group_repeats": False,
+        "scoring": "f1_macro",
+        "decision": "argmax",
+        "keep_original": False,
+        "max_gp_features": None,
+        "max_gp_rows": None,
+        "require_signal": False,
+        "blend_layers": False,
+        "ridge_scores": False,
+        "operators": GPFeatureConstructor.operators,
+        "scaling": "minmax",
+        "max_layers": 20,
+    }
+
+    scoring: str | Callable[..., float] = "brier_skill"
+    decision: str | ArrayLike = "f1_macro"
+    noisy_leaf_size: int = 8
+    max_layers: int = 3
+    patience: int = 1
+    tol: float = 0
+
+    population_size: int = 50
+    n_generations: int = 20
+    n_features_per_class: int = 10
+    crossover_rate: float = 0.5
+    mutation_rate: float = 0.2
+    operators: Sequence[str] = ("add", "sub", "mul", "ratio")
+    scaling: str = "magnitude"
+    max_gp_features: int | None = 100
+    max_gp_rows: int | None = 1000
+    per_class: bool = True
+    resampling: str = "hardness"
+    hardness_threshold: float = 0.05
+    construct_first_layer: bool = False
+    keep_original: bool = True
+    ridge_scores: bool = True
+    screen: Any = None
+
+    def wiring(self) -> Wiring:
+        """Return the resampler and GP as a constructor, and the screen if there is one."""
+        check_choice("resampling", self.resampling, ("hardness", "random", "none"))
+        check_number("hardness_threshold", self.hardness_threshold, low=0, high=0.5)
+        check_number("max_gp_rows", self.max_gp_rows, low=2, integer=True, optional=True)
+        check_number("max_gp_features", self.max_gp_features, low=1, integer=True, optional=True)
+        for name in ("construct_first_layer", "keep_original"):
+            check_choice(name, getattr(self, name), (False, True))
+        gp = GPFeatureConstructor(
+            population_size=self.population_size,
+            n_generations=self.n_generations,
+            n_features_per_class=self.n_features_per_class,
+            crossover_rate=self.crossover_rate,
+            mutation_rate=self.mutation_rate,
+            operators=self.operators,
+            scaling=self.scaling,
+            max_rows=self.max_gp_rows,
+            per_class=self.per_class,
+        )
+        gp.check_parameters()
+        evolution = MDGPConstructor(
+            gp=gp,
+            resampler=OVAHardnessResampler(
+                threshold=self.hardness_threshold, strategy=self.resampling
+            ),
+            max_features=self.max_gp_features,
+            keeps_input=self.keep_original,
+            first_layer=1 if self.construct_first_layer else 2,
+        )
+        return Wiring((evolution,), self.screen)
+
+    @property
+    def formulas_(self) -> dict[int, list[Formula]]:
+        """By layer: the formulas of its evolved columns, and their importance in its forests."""
+        return {
+            layer: [
+                replace(formula, importance=importance)
+                for formula, importance in zip(features.formulas(), shares.tolist(), strict=True)
+            ]
+            for layer, features, shares in self._evolved()
+        }
+
+    @property
+    def fitness_logs_(self) -> dict[int, Floats]:
+        """By layer: the best and the mean fitness, of shape (populations, generations, 2)."""
+        return {layer: features.fitness_log for layer, features, _ in self._evolved()}
+
+    def _evolved(self) -> Iterator[tuple[int, ConstructedFeatures, Floats]]:
+        for layer, step, importances in self.constructed_columns():
+            if isinstance(step, ConstructedFeatures):
+                yield layer, step, importances

@@ -1,0 +1,1 @@
+"""Helpers that know nothing of models: atomic writes, and users' text made printable."""

@@ -1,0 +1,1 @@
+"""The scikit-learn transformer, its fitted state, and what it saves."""

@@ -1,0 +1,1 @@
+"""Programs as arrays of nodes, the leaves that read a table, and the interpreter."""

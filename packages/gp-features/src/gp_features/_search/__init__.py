@@ -1,0 +1,1 @@
+"""The evolution of programs, and the choice of the final features."""
