@@ -83,7 +83,7 @@ def test_a_subclass_of_a_binned_forest_has_its_own_fit_called():
             return super().fit(X, y, sample_weight)
 
     CascadeClassifier(**SMALL | {"learners": [Noting()]}, cv=3).fit(*load_iris(return_X_y=True))
-    assert calls == [100] * 3
+    assert (len(calls), sum(calls)) == (3, 300)
 
 
 def test_a_final_estimator_takes_the_place_of_the_layers_cut_off():

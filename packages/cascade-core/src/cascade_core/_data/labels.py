@@ -34,7 +34,7 @@ def judge_target(values: ArrayLike, counts: ArrayLike) -> Literal["classes", "nu
         return "numbers"
     # Classes are mostly numbered from 0 or 1, with few gaps. Ages and prices trail off instead.
     spread = values.max() / len(values) if values.min() in (0, 1) else np.inf
-    if spread <= 1.1 or counts.min() >= _FEW_ROWS:
+    if (spread <= 1.1 and rows_each >= 2) or counts.min() >= _FEW_ROWS:
         return "classes"
     return "numbers" if spread > 2 and rows_each < 3 else "unclear"
 

@@ -40,6 +40,10 @@ class Interrupting(Monitor):
         super().__init__(monitor.verbose)
         self._monitor, self._budget = monitor, budget
 
+    def begin_layer(self, number: int) -> None:
+        """Pass the layer's number on."""
+        self._monitor.begin_layer(number)
+
     def stage(self, name: str, total: int) -> None:
         """Begin a stage, if there is time left."""
         self._monitor.stage(name, total)

@@ -16,8 +16,7 @@ from cascade_core._constructors.scanning.patches import Patches
 from cascade_core._constructors.scanning.scanner import MultiGrainedScanner
 from cascade_core._constructors.scanning.window import Window
 from cascade_core._constructors.transformers import Transformed
-from cascade_core._data.encoder import ReadsTables, TableEncoder
-from cascade_core._data.table import Column
+from cascade_core._data.encoder import TableEncoder
 from cascade_core._data.targets import TargetScale
 from cascade_core._decision.rule import DecisionRule
 from cascade_core._estimators.binned_forest import (
@@ -29,6 +28,7 @@ from cascade_core._estimators.cascade import BaseCascade
 from cascade_core._estimators.classifier import BaseCascadeClassifier, CascadeClassifier
 from cascade_core._estimators.regressor import BaseCascadeRegressor, CascadeRegressor
 from cascade_core._runtime.saving import SavedState
+from cascade_core._saving import tables
 from cascade_core._saving.version_1 import from_version_1
 from cascade_core._trees.bagging import Bags
 from cascade_core._trees.binning import Bins
@@ -46,7 +46,8 @@ SAVED_STATE = SavedState(
     ),
     parts=(RidgeConstructor, TableEncoder),
     records=(
-        *(Column, TargetScale),
+        *tables.RECORDS,
+        TargetScale,
         *(Bags, Bins, Forest, Trees),
         *(Block, Cascade, Copies, DecisionRule, Layer, LayerRecord, Memory),
         *(Grain, Layout, Patches, Window),
@@ -54,15 +55,7 @@ SAVED_STATE = SavedState(
     ),
     attributes={
         TransformerMixin: {"_sklearn_output_config": dict[str, str]},
-        TableEncoder: {
-            "columns_": tuple[Column, ...],
-            "dropped_": tuple[str, ...],
-            "n_features_in_": int,
-            "feature_names_in_": np.ndarray,
-            "_by_name": bool,
-            "_takes_numbers": bool,
-        },
-        ReadsTables: {"encoder_": TableEncoder},
+        **tables.ATTRIBUTES,
         BinnedForest: {"bins_": Bins, "forest_": Forest, "oob_score_": float},
         BinnedForestClassifier: {"classes_": np.ndarray, "oob_decision_function_": np.ndarray},
         BinnedForestRegressor: {"scale_": TargetScale, "oob_prediction_": np.ndarray},

@@ -12,6 +12,16 @@ from cascade_core import (
 )
 from df_models._models.progress import ProgressBar
 
+_EVERY_PAPER = {
+    "noisy_leaf_size": 1,
+    "tol": 0,
+    "group_repeats": False,
+    "require_signal": False,
+    "blend_layers": False,
+    "ridge_scores": False,
+}
+"""Our departures from all four papers, switched off."""
+
 AnyCascade: TypeAlias = BaseCascadeClassifier | BaseCascadeRegressor
 """What has layers and held-out predictions, and so can be plotted and reported on."""
 Predictor: TypeAlias = AnyCascade | BinnedForestClassifier | BinnedForestRegressor
@@ -22,13 +32,13 @@ class DeepForest:
     """A mixin for a cascade estimator that implements a published method."""
 
     PUBLISHED: ClassVar[Mapping[str, Any]]
-    """The authors' value for each parameter in which they differ from the defaults."""
+    """The settings that are this paper's own."""
     verbose: int
 
     @classmethod
     def as_published(cls, **overrides: Any) -> Self:
         """Return the model with its authors' settings, apart from `overrides`."""
-        return cls(**{**cls.PUBLISHED, **overrides})
+        return cls(**{**_EVERY_PAPER, **cls.PUBLISHED, **overrides})
 
     def make_monitor(self) -> Monitor:
         """Return a progress bar if `verbose` is set."""

@@ -15,14 +15,8 @@ from df_models._models.base import DeepForest
 _GCFOREST = {
     "learners": ("random",) * 4 + ("completely_random",) * 4,
     "n_estimators": 500,
-    "noisy_leaf_size": 1,
     "cv": 3,
     "patience": 4,
-    "tol": 0,
-    "group_repeats": False,
-    "require_signal": False,
-    "blend_layers": False,
-    "ridge_scores": False,
 }
 _TWO_FORESTS = {**_GCFOREST, "learners": ("random", "completely_random")}
 

@@ -73,17 +73,12 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
 
     PUBLISHED: ClassVar[Mapping[str, Any]] = {
         "n_estimators": 50,
-        "noisy_leaf_size": 1,
         "cv": 5,
-        "group_repeats": False,
         "scoring": "f1_macro",
         "decision": "argmax",
         "keep_original": False,
         "max_gp_features": None,
         "max_gp_rows": None,
-        "require_signal": False,
-        "blend_layers": False,
-        "ridge_scores": False,
         "operators": GPFeatureConstructor.operators,
         "scaling": "minmax",
         "max_layers": 20,
