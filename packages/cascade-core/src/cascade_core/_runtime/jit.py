@@ -1,9 +1,12 @@
 """The one way in which kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
+
+from cascade_core._runtime.kernel_cache import KernelCache
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -16,14 +19,14 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` on its first call, to run without the GIL; it must not allocate.
 
-    The machine code is cached on disk where a folder is writable. The cache notices changes to
-    the kernel's own file only, so a kernel must not call into another package.
+    The machine code is cached on disk where a folder is writable, until the kernel or anything
+    that it calls or reads changes.
     """
     options = {**_OPTIONS, "no_cfunc_wrapper": True}
-    try:
-        return cast("Callable[P, R]", numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # No folder is writable: compile again in each process.
-        return cast("Callable[P, R]", numba.njit(**options)(function))
+    dispatcher = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # No folder is writable: compile again in each process.
+        dispatcher._cache = KernelCache(function, options)
+    return cast("Callable[P, R]", dispatcher)
 
 
 def subkernel(function: Callable[P, R]) -> Callable[P, R]:
