@@ -2,22 +2,24 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from df_models._support.drafts import clear_abandoned, drafting
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path whose file takes the place of `path` when the block succeeds.
 
-    An exception, a full disk or a kill leaves an earlier file at `path` whole.
+    An exception, a full disk or a kill leaves an earlier file at `path` whole. What a kill
+    leaves of the new one is removed by the next write to that folder.
 
     Parameters
     ----------
     path : str or path-like
-        The file to write. A symbolic link is followed, and an earlier file's permissions stay.
+        The file to write. A symbolic link is followed, and an earlier file's mode stays.
 
     Yields
     ------
@@ -26,13 +28,13 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """
     target = Path(path).resolve()
     check_replaceable(target)
+    clear_abandoned(target.parent)
     # A folder beside the target: renaming is atomic only within one file system.
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".writing-") as folder:
-        draft = Path(folder, Path(path).name)
+    with drafting(target.parent, Path(path).name) as draft:
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
-        if target.exists():
+        if os.name != "nt" and target.exists():  # There, a read-only draft could not be removed.
             shutil.copymode(target, draft)
         draft.replace(target)
 
