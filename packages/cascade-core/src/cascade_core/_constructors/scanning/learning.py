@@ -62,12 +62,13 @@ def _count_patches(max_patches: int | str | None, patches: Patches, n_rows: int)
     n_all = n_rows * patches.per_row
     if isinstance(max_patches, str):
         return min(n_all, _AUTO_PATCHES, 1 + _AUTO_BYTES // patches.n_columns)
-    return min(n_all, max_patches or n_all)
+    return min(n_all, int(max_patches or n_all))
 
 
 def _spread_sample(n_all: int, n_drawn: int, rng: np.random.Generator) -> NDArray[np.intp]:
     """Draw one number from each of `n_drawn` even runs, so that every row gets its share."""
-    ends = np.arange(n_drawn + 1) * n_all // n_drawn
+    # Before numpy 2, Windows would count in int32, which the product soon overflows.
+    ends = np.arange(n_drawn + 1, dtype=np.int64) * n_all // n_drawn
     return rng.integers(ends[:-1], ends[1:])
 
 

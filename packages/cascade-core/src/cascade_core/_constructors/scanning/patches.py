@@ -36,7 +36,7 @@ class Patches:
 
     def cut_all(self, values: Matrix) -> Codes:
         """Return every patch of these rows, row after row."""
-        numbers = np.arange(values.shape[0] * self.per_row)
+        numbers = np.arange(values.shape[0] * self.per_row, dtype=np.intp)
         return self._as_codes(self._view(values), numbers)
 
     def cut(self, values: Matrix, numbers: NDArray[np.intp]) -> Codes:

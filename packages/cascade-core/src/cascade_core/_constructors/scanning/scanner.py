@@ -1,5 +1,6 @@
 """The scanner: a scikit-learn transformer, and a constructor for the cascade."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -232,4 +233,4 @@ def _flatten(X: Any, shape: Any) -> tuple[Any, Any]:
         return X, shape
     if shape is not None and not np.array_equal(shape, X.shape[1:]):
         raise ValueError(f"X has rows of shape {X.shape[1:]}, but the scanner's shape is {shape}.")
-    return X.reshape(len(X), np.prod(X.shape[1:])), X.shape[1:]
+    return X.reshape(len(X), math.prod(X.shape[1:])), X.shape[1:]
