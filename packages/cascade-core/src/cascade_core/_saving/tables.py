@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from cascade_core._constructors.columns.calendar import Calendar
+from cascade_core._constructors.columns.categories import CategoryStatistics
 from cascade_core._data.encoder import ReadsTables, TableEncoder
 from cascade_core._data.table import Column
 from cascade_core._runtime.saving import Saved
 
-RECORDS = (Column,)
+RECORDS = (Calendar, CategoryStatistics, Column)
 ATTRIBUTES: dict[type, dict[str, Any]] = {
     TableEncoder: {
         "columns_": tuple[Column, ...],
