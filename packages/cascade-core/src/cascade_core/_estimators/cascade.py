@@ -16,6 +16,8 @@ from cascade_core._cascade.model import Cascade
 from cascade_core._cascade.recipe import Recipe
 from cascade_core._cascade.repeats import Repeats
 from cascade_core._cascade.seams import Constructor, Step, Wiring
+from cascade_core._constructors.columns.calendar import CalendarConstructor
+from cascade_core._constructors.columns.categories import CategoryConstructor
 from cascade_core._constructors.ridge.scores import RidgeConstructor
 from cascade_core._constructors.scanning.scanner import MultiGrainedScanner
 from cascade_core._constructors.transformers import TransformerConstructor
@@ -73,6 +75,8 @@ class BaseCascade(TreeEstimator):
     scanner : MultiGrainedScanner or shape, optional
         Scan each row as a sequence or an image. A shape, such as `(28, 28)`, stands for a scanner
         with its defaults.
+    derive_columns : bool
+        Add held-out target statistics of categories with many levels, and the calendar of dates.
     ridge_scores : bool
         Add the scores of `RidgeConstructor`: a linear and a kernel model of the target.
 
@@ -102,6 +106,7 @@ class BaseCascade(TreeEstimator):
     tol: float = 5e-4
     max_time: float | None = None
     scanner: Any = None
+    derive_columns: bool = True
     ridge_scores: bool = False
 
     if TYPE_CHECKING:  # Or the dataclass would take them for parameters.
@@ -178,7 +183,7 @@ class BaseCascade(TreeEstimator):
         )
 
     def _whole_wiring(self) -> Wiring:
-        """Put the scanner and the ridge scores before the model's own constructors."""
+        """Put the derived columns, scanner and ridge scores before the model's own constructors."""
         scanner = self.scanner
         if isinstance(scanner, tuple | list):
             scanner = MultiGrainedScanner(shape=tuple(scanner))
@@ -186,9 +191,11 @@ class BaseCascade(TreeEstimator):
             raise ValueError(
                 f"scanner must be a MultiGrainedScanner, a shape or None; got {scanner!r}."
             )
+        check_choice("derive_columns", self.derive_columns, (False, True))
+        derived = (CategoryConstructor(), CalendarConstructor()) if self.derive_columns else ()
         ridge = (RidgeConstructor(),) if self.ridge_scores else ()
         own = self.wiring()
-        return replace(own, constructors=(*as_chain(scanner), *ridge, *own.constructors))
+        return replace(own, constructors=(*derived, *as_chain(scanner), *ridge, *own.constructors))
 
     def _read_learner(self, parameter: str, learner: Any, method: str) -> Any:
         if isinstance(learner, str):

@@ -10,3 +10,4 @@ def from_version_1(saved: Saved) -> None:
     upgrade_encoder(saved)
     if saved.is_a(BaseCascade):
         saved.fields.setdefault("ridge_scores", False)
+        saved.fields["derive_columns"] = False

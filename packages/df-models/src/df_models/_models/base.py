@@ -18,6 +18,7 @@ _EVERY_PAPER = {
     "group_repeats": False,
     "require_signal": False,
     "blend_layers": False,
+    "derive_columns": False,
     "ridge_scores": False,
 }
 """Our departures from all four papers, switched off."""
