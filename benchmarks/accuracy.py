@@ -84,9 +84,17 @@ def main() -> None:
         metavar="CSV",
         help="peers' scores on all five folds, in columns data, model, f1_macro and other metrics",
     )
+    parser.add_argument(
+        "--repeats",
+        type=int,
+        default=1,
+        help="how often to draw the five folds; the MDGP-Forest paper has 10; default: 1",
+    )
     options = parser.parse_args()
-    if options.recorded and options.folds < N_FOLDS:
-        parser.error("--recorded scores are comparable only with all five folds")
+    if options.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    if options.recorded and (options.folds < N_FOLDS or options.repeats > 1):
+        parser.error("--recorded scores are comparable only with one repeat of all five folds")
 
     comparison = score_models(options, "Peers", {name: MODELS[name] for name in options.models})
     if options.recorded and (recorded := recorded_runs(options.recorded, comparison)).runs:

@@ -1,7 +1,8 @@
 """The data sets, and how they are split.
 
 Every study uses the same five folds of a set: the rows are shuffled with seed 0, lined up by
-class, and dealt to the folds in turn. A study's seeds change the models, never the folds.
+class, and dealt to the folds in turn. A study's seeds change the models, never the folds. Only a
+further repeat shuffles the rows anew.
 """
 
 import gzip
@@ -24,6 +25,8 @@ IMBALANCED = (
     *("flare", "car", "wine-red", "page-blocks", "satimage", "thyroid"),
 )
 LARGE = ("letter", "adult", "bank", "shuttle", "optdigits")
+#: How many of a file's first rows are for training, where its donors gave a split.
+USUAL_TRAINING_ROWS = {"letter": 16_000, "adult": 32_561}
 
 
 class Split(NamedTuple):
@@ -36,12 +39,25 @@ class Split(NamedTuple):
     y_test: NDArray[Any]
 
 
+def file_of(folder: Path, name: str) -> Path | None:
+    """Return a data set's file, if `folder` has it."""
+    return min(folder.glob(f"{name}.csv*"), default=None)
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """Read a file in which only empty cells are gaps."""
+    return pd.read_csv(path, keep_default_na=False, na_values=[""], low_memory=False)
+
+
 def read_set(folder: Path, name: str, target: str = LABEL) -> tuple[pd.DataFrame, NDArray[Any]]:
     """Return a data set's table, with its text and gaps as they are, and its targets."""
-    paths = sorted(folder.glob(f"{name}.csv*"))
-    if not paths:
-        raise SystemExit(f"There is no {name}.csv or {name}.csv.gz in {folder}: see --data.")
-    table = pd.read_csv(paths[0], keep_default_na=False, na_values=[""])
+    path = file_of(folder, name)
+    if path is None:
+        raise SystemExit(
+            f"There is no {name}.csv or {name}.csv.gz in {folder}: "
+            "run `python -m benchmarks.fetch`, or see --data."
+        )
+    table = read_table(path)
     return table.drop(columns=target), table[target].to_numpy()
 
 
@@ -52,19 +68,29 @@ def as_numbers(table: pd.DataFrame) -> NDArray[np.float64]:
     return np.ascontiguousarray(coded.fillna(coded.median()), dtype=np.float64)
 
 
-def splits_of(name: str, X: NDArray[Any], y: NDArray[Any], strata: Any) -> Iterator[Split]:
+def splits_of(
+    name: str, X: NDArray[Any], y: NDArray[Any], strata: Any, repeat: int = 0
+) -> Iterator[Split]:
     """Yield the five folds of a matrix."""
-    for fold, (train, test) in enumerate(stratified_folds(strata, N_FOLDS)):
-        yield Split(f"{name} fold {fold}", X[train], y[train], X[test], y[test])
+    for fold, (train, test) in enumerate(stratified_folds(strata, N_FOLDS, repeat)):
+        yield Split(f"{name} fold {repeat * N_FOLDS + fold}", X[train], y[train], X[test], y[test])
 
 
-def numeric_splits(options: Namespace, name: str) -> list[Split]:
+def numeric_splits(options: Namespace, name: str, repeat: int = 0) -> list[Split]:
     """Return a set's first folds; for ``fashion-N``, the first N images and the test images."""
     if name.startswith("fashion-"):
         return [_fashion(options.fashion, int(name.removeprefix("fashion-")))]
-    table, labels = read_set(options.data, name)
-    y = np.unique(labels, return_inverse=True)[1]
-    return list(splits_of(name, as_numbers(table), y, strata=y))[: options.folds]
+    X, y = _numeric_set(options.data, name)
+    return list(splits_of(name, X, y, strata=y, repeat=repeat))[: options.folds]
+
+
+def usual_split(folder: Path, name: str) -> Split:
+    """Return the split that a set's donors gave, or else its first fold."""
+    X, y = _numeric_set(folder, name)
+    if name not in USUAL_TRAINING_ROWS:
+        return next(splits_of(name, X, y, strata=y))
+    end = USUAL_TRAINING_ROWS[name]
+    return Split(name, X[:end], y[:end], X[end:], y[end:])
 
 
 def synthetic(n_rows: int, n_columns: int = 50, n_classes: int = 5) -> Split:
@@ -81,6 +107,28 @@ def synthetic(n_rows: int, n_columns: int = 50, n_classes: int = 5) -> Split:
     )
     name = f"{n_rows:,} rows, {n_columns:,} columns, {n_classes} classes"
     return Split(name, X[:n_rows], y[:n_rows], X[n_rows:], y[n_rows:])
+
+
+def noisy_clusters(n_rows: int) -> Split:
+    """Return five classes of three clusters each, with some wrong labels. Every fifth row tests."""
+    X, y = make_classification(
+        n_rows * 5 // 4,
+        50,
+        n_informative=20,
+        n_redundant=5,
+        n_classes=5,
+        n_clusters_per_class=3,
+        weights=[0.5, 0.25, 0.15, 0.07, 0.03],
+        flip_y=0.02,
+        random_state=1,
+    )
+    test = np.arange(len(y)) % 5 == 0
+    return Split(f"{n_rows:,} noisy rows", X[~test], y[~test], X[test], y[test])
+
+
+def _numeric_set(folder: Path, name: str) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    table, labels = read_set(folder, name)
+    return as_numbers(table), np.unique(labels, return_inverse=True)[1]
 
 
 def _fashion(folder: Path, n_images: int) -> Split:

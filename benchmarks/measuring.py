@@ -1,4 +1,4 @@
-"""Has `worker` measure a model, ours or DF21, on one split."""
+"""Has `worker` measure a model, ours or a peer, on one split."""
 
 import json
 import pickle
@@ -18,7 +18,7 @@ from sklearn.base import BaseEstimator, clone
 
 from benchmarks.cache import cached
 from benchmarks.datasets import Split
-from benchmarks.worker import fit_and_predict, warm_up
+from benchmarks.worker import fit_and_predict, is_ours, warm_up
 
 
 @dataclass(eq=False, repr=False)
@@ -42,6 +42,7 @@ class Measurement:
     row_milliseconds: float = np.nan
     peak_megabytes: float = np.nan
     saved_megabytes: float = np.nan
+    log_loss: float = np.nan
 
     @property
     def accuracy(self) -> float:
@@ -61,10 +62,16 @@ def measure(
 
     With `fit_only`, one of our models runs in this process, and only its fit is timed.
     """
-    model = clone(model).set_params(random_state=seed, n_jobs=model.n_jobs or options.jobs)
+    model = _prepared(options, model, seed)
     here = fit_only and not isinstance(model, DF21)
     run = partial(_run_here if here else partial(_run_worker, options), model, split)
     found = cached(options.output, model, (split.name, here), run)
+    return Measurement(truth=split.y_test.tolist(), **found)
+
+
+def measure_afresh(options: Namespace, model: Any, split: Split, seed: int) -> Measurement:
+    """Measure `model` now, for times that must come from one run."""
+    found = _run_worker(options, _prepared(options, model, seed), split)
     return Measurement(truth=split.y_test.tolist(), **found)
 
 
@@ -81,6 +88,10 @@ def mean_of(measurements: Sequence[Measurement], quantity: str) -> float:
     return float(np.mean([getattr(measurement, quantity) for measurement in measurements]))
 
 
+def _prepared(options: Namespace, model: Any, seed: int) -> Any:
+    return clone(model).set_params(random_state=seed, n_jobs=model.n_jobs or options.jobs)
+
+
 def _run_here(model: Any, split: Split) -> Any:
     warm_up(model, split.X_train, split.y_train)
     return fit_and_predict(model, split.X_train, split.y_train, split.X_test)
@@ -94,13 +105,11 @@ def _run_worker(options: Namespace, model: Any, split: Split) -> Any:
     else:
         # Any compiling happens here, and so stays out of the worker's peak memory.
         warm_up(model, split.X_train, split.y_train)
-        python, job = options.ours.absolute(), model
+        python, job = options.ours.absolute() if is_ours(model) else sys.executable, model
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "model.pickle").write_bytes(pickle.dumps(job))
-        np.savez(
-            folder / "data.npz", X_train=split.X_train, y_train=split.y_train, X_test=split.X_test
-        )
+        np.savez(folder / "data.npz", **split._asdict())
         command = [python, "-m", "benchmarks.worker", folder]
         subprocess.run(command, check=True, cwd=Path(__file__).parents[1], stdout=sys.stderr)
         return json.loads((folder / "measurements.json").read_text())

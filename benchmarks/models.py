@@ -6,15 +6,16 @@ from typing import Any, Self
 import numpy as np
 from gplearn.genetic import SymbolicTransformer
 from joblib import Parallel, delayed
-from lightgbm import LGBMClassifier
+from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from cascade_core import DecisionRuleClassifier
 from df_models import (
     DBCForestClassifier,
     GCForestClassifier,
     GCForestCSClassifier,
+    GCForestRegressor,
     MDGPForestClassifier,
 )
 from gp_features import GPFeatureConstructor
@@ -28,14 +29,19 @@ _CLASSES = {
 DEFAULTS = {name: model() for name, model in _CLASSES.items()}
 OURS = DEFAULTS | {f"{name}-published": model.as_published() for name, model in _CLASSES.items()}
 
-_PLAIN_PEERS = {
+PLAIN_PEERS = {
     "rf": RandomForestClassifier(200),
     "rf-balanced": RandomForestClassifier(200, class_weight="balanced"),
     "lightgbm": LGBMClassifier(n_jobs=1, verbose=-1),
     "lightgbm-balanced": LGBMClassifier(class_weight="balanced", n_jobs=1, verbose=-1),
 }
-PEERS = _PLAIN_PEERS | {
-    f"{name}+rule": DecisionRuleClassifier(estimator=peer) for name, peer in _PLAIN_PEERS.items()
+PEERS = PLAIN_PEERS | {
+    f"{name}+rule": DecisionRuleClassifier(estimator=peer) for name, peer in PLAIN_PEERS.items()
+}
+REGRESSORS = {
+    "gcforest": GCForestRegressor(),
+    "rf": RandomForestRegressor(200),
+    "lightgbm": LGBMRegressor(n_jobs=1, verbose=-1),
 }
 
 

@@ -14,7 +14,7 @@ def parser_for(description: str | None, sets: Sequence[str] = ()) -> argparse.Ar
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("--data", type=Path, default="data", help="folder of NAME.csv.gz or NAME.csv files")
+    add_data_folder(parser)
     add("--output", type=Path, default="benchmark-results", help="folder for the cache and plots")
     add("--sets", nargs="+", default=list(sets), metavar="NAME", help="default: %(default)s")
     add("--seeds", nargs="+", type=int, default=[0], help="the models' seeds; default: 0")
@@ -40,7 +40,18 @@ def parser_for(description: str | None, sets: Sequence[str] = ()) -> argparse.Ar
         default="/usr/share/datasets/fashion-mnist",
         help="folder of Fashion-MNIST's four files; default: %(default)s",
     )
+    parser.set_defaults(repeats=1)
     return parser
+
+
+def add_data_folder(parser: argparse.ArgumentParser) -> None:
+    """Add the option that says where the data sets are."""
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default="benchmark-data",
+        help="folder of NAME.csv.gz or NAME.csv files; default: %(default)s",
+    )
 
 
 def add_selection(

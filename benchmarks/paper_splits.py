@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from benchmarks.datasets import read_set
+from benchmarks.datasets import USUAL_TRAINING_ROWS, read_set
 from benchmarks.options import parser_for
 from benchmarks.scoring import score_on_folds
 from benchmarks.tables import figure, percent, print_row, start_table
 from df_models import GCForestClassifier
 from df_models._evaluation.results import Comparison
 
-#: How many of a file's first rows are for training, and the accuracy that the paper reports.
-PAPER = {"letter": (16_000, "97.40"), "adult": (32_561, "86.40")}
+#: The accuracy that the paper reports.
+PAPER = {"letter": "97.40", "adult": "86.40"}
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
     model = GCForestClassifier.as_published(n_jobs=options.jobs)
     start_table("gcForest on its paper's splits", "Data set", "Accuracy", "The paper's", "Fit, s")
     for data in options.sets:
-        n_training, published = PAPER[data]
+        n_training, published = USUAL_TRAINING_ROWS[data], PAPER[data]
         train, test = np.split(np.arange(len(read_set(options.data, data)[1])), [n_training])
         runs = [score_on_folds(options, model, data, [(train, test)], s) for s in options.seeds]
         accuracy, seconds = (

@@ -26,10 +26,11 @@ def score_models(options: Namespace, title: str, models: Mapping[str, Any]) -> C
     Each fit has one thread, and ``--jobs`` of them run at once.
     """
     tasks = (
-        delayed(_run)(options, name, model, data, seed)
+        delayed(_run)(options, name, model, data, seed + repeat, repeat)
         for data in options.sets
         for name, model in models.items()
         for seed in options.seeds
+        for repeat in range(options.repeats)
     )
     start_table(f"{title}: macro-F1", "Data set", *models)
     runs: list[Run] = []
@@ -47,7 +48,8 @@ def print_summary(options: Namespace, title: str, comparison: Comparison) -> Non
     means = np.array([comparison.mean(metric).mean(axis=0) for metric in METRICS])
     ranking = comparison.ranking() if min(f1.shape) > 1 else None
     start_table(
-        f"{title}: means over {len(f1)} data sets, seeds {options.seeds}, {options.folds} folds",
+        f"{title}: means over {len(f1)} data sets, seeds {options.seeds}, "
+        f"{options.repeats} × {options.folds} folds",
         *("Model", *METRICS.values(), "Macro-F1 against the first", "Sets better / worse"),
         *("Mean rank", "Fit, s"),
     )
@@ -82,15 +84,16 @@ def score_on_folds(
     return Run(**cached(options.output, model, (data, folds, seed), compute))
 
 
-def _run(options: Namespace, name: str, model: Any, data: str, seed: int) -> Run:
+def _run(options: Namespace, name: str, model: Any, data: str, seed: int, repeat: int) -> Run:
     if isinstance(model, DF21):
-        return Run(data, name, seed, _df21_scores(options, data, seed), recalls={})
-    folds = stratified_folds(read_set(options.data, data)[1], N_FOLDS)[: options.folds]
+        return Run(data, name, seed, _df21_scores(options, data, seed, repeat), recalls={})
+    folds = stratified_folds(read_set(options.data, data)[1], N_FOLDS, repeat)[: options.folds]
     return replace(score_on_folds(options, model, data, folds, seed), model=name, repeat=seed)
 
 
-def _df21_scores(options: Namespace, data: str, seed: int) -> dict[str, float]:
-    folds = [measure(options, DF21(n_jobs=1), s, seed) for s in numeric_splits(options, data)]
+def _df21_scores(options: Namespace, data: str, seed: int, repeat: int) -> dict[str, float]:
+    splits = numeric_splits(options, data, repeat)
+    folds = [measure(options, DF21(n_jobs=1), split, seed) for split in splits]
     confusion = Confusion.of(
         np.concatenate([fold.truth for fold in folds]),
         np.concatenate([fold.predictions for fold in folds]),

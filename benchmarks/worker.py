@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -34,7 +34,21 @@ def warm_up(model: Any, X: Any, y: Any) -> None:
     small.set_params(**{name: limits[name] for name in limits.keys() & small.get_params().keys()})
     rng = np.random.default_rng(0)
     rows = rng.permutation(len(y))[:100]
-    small.fit(X[rows], rng.permutation(y[rows])).predict(X[rows])
+    targets = rng.permutation(y[rows])
+    if is_classifier(model):  # XGBoost takes only labels that count from 0 without a gap.
+        targets = np.unique(targets, return_inverse=True)[1]
+    small.fit(X[rows], targets).predict(X[rows])
+
+
+def is_ours(model: Any) -> bool:
+    """Tell whether a model is this project's."""
+    return type(model).__module__.startswith(("cascade_core.", "df_models."))
+
+
+def log_loss(y: Any, proba: Any, classes: Any) -> float:
+    """Return the log loss, with probabilities raised to 1e-6 so that a single 0 cannot swamp it."""
+    of_true_class = (proba * (y[:, None] == classes)).sum(axis=1, dtype=float)
+    return float(-np.log(of_true_class.clip(1e-6)).mean())
 
 
 def fit_and_predict(model: Any, X_train: Any, y_train: Any, X_test: Any) -> dict[str, Any]:
@@ -61,16 +75,16 @@ def _peak_megabytes() -> float:
 
 
 def _saved_megabytes(model: Any, folder: Path) -> float:
-    package = type(model).__module__.split(".")[0]
     folder.mkdir()
-    if package == "deepforest":
+    if type(model).__module__.startswith("deepforest."):
         model.save(str(folder / "model"))
-    elif package == "df_models":
+    elif is_ours(model):
         from df_models import save
 
         save(model, folder / "model")
     else:
-        return float("nan")
+        with (folder / "model").open("wb") as file:
+            pickle.dump(model, file)
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
 
 
@@ -101,6 +115,9 @@ def main(folder: Path) -> None:
         "row_milliseconds": 1000 * _typical_seconds(model.predict, X_test[:1]),
         "saved_megabytes": _saved_megabytes(model, folder / "saved"),
     }
+    if hasattr(model, "classes_"):
+        proba = model.predict_proba(X_test)
+        measurements["log_loss"] = log_loss(data["y_test"], proba, model.classes_)
     (folder / "measurements.json").write_text(json.dumps(measurements))
 
 
