@@ -167,7 +167,8 @@ class OVAHardnessResampler(BaseEstimator):
         """Return one undersampled training set, as imbalanced-learn's ``Pipeline`` expects.
 
         Its rows are those of `multiclass_rows`, except that by hardness a class smaller than
-        the average loses none. The arguments are those of `fit`.
+        the average loses none. That shrinks data that is mostly easy; it neither balances the
+        classes nor promises a better score. The arguments are those of `fit`.
 
         Returns
         -------
