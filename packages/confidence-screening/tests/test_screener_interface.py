@@ -66,6 +66,8 @@ def test_an_empty_batch_gives_an_empty_mask(screener):
     [
         *[("error_fraction", value) for value in (-0.1, 1.5, np.nan, None, "half")],
         *[("target_accuracy", value) for value in (95, True)],
+        *[("target_recall", value) for value in (95, [0.9], {"a": 2}, {"a": None})],
+        *[("confidence_level", value) for value in (0.05, 1, 95, True, np.nan, "high")],
         *[("bin_size", value) for value in (0, 2.5, None, True)],
     ],
 )

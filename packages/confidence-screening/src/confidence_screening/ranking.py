@@ -27,6 +27,11 @@ class Ranking(NamedTuple):
         """The share of the weight that was predicted wrong."""
         return float(self.errors.sum() / self.weights.sum())
 
+    @property
+    def ends_run(self) -> NDArray[np.bool_]:
+        """The rows after which a gate can lie: the last of each run of ties."""
+        return np.append(self.doubt[:-1] != self.doubt[1:], True)
+
 
 def rank_rows(confidence: Floats, wrong: NDArray[np.bool_]) -> Ranking:
     """Rank rows of equal weight by sorting values, several times as fast as sorting indices."""
@@ -48,10 +53,14 @@ def rank_weighted_rows(confidence: Floats, wrong: NDArray[np.bool_], weights: Fl
     return Ranking(doubt, np.maximum(signed_weights, 0), np.abs(signed_weights))
 
 
-def rows_in_longest_prefix(ranking: Ranking, allowed_error: float) -> int:
-    """Count the rows of the longest prefix that meets the target and splits no run of ties."""
-    passes = _meets_target(ranking.errors.cumsum(), ranking.weights.cumsum(), allowed_error)
-    passes[:-1] &= ranking.doubt[:-1] != ranking.doubt[1:]
+def passing_prefixes(ranking: Ranking, allowed_error: float) -> NDArray[np.bool_]:
+    """Mark the last row of each prefix that meets the target and splits no run of ties."""
+    passes = meets_target(ranking.errors.cumsum(), ranking.weights.cumsum(), allowed_error)
+    return passes & ranking.ends_run
+
+
+def rows_in_longest(passes: NDArray[np.bool_]) -> int:
+    """Count the rows of the longest marked prefix."""
     return len(passes) - int(passes[::-1].argmax()) if passes.any() else 0
 
 
@@ -59,11 +68,12 @@ def rows_before_failing_bin(ranking: Ranking, allowed_error: float, bin_size: in
     """Count the rows above the first bin that misses the target."""
     starts = np.array(_bin_starts(ranking.doubt, bin_size))
     errors = np.add.reduceat(ranking.errors, starts)
-    passes = _meets_target(errors, np.add.reduceat(ranking.weights, starts), allowed_error)
+    passes = meets_target(errors, np.add.reduceat(ranking.weights, starts), allowed_error)
     return len(ranking.doubt) if passes.all() else int(starts[passes.argmin()])
 
 
-def _meets_target(errors: Floats, weights: Floats, allowed_error: float) -> NDArray[np.bool_]:
+def meets_target(errors: Floats, weights: Floats, allowed_error: float) -> NDArray[np.bool_]:
+    """Tell where the errors are within the allowed share of the weights."""
     return errors <= weights * (allowed_error * _ROUNDING_ALLOWANCE)
 
 
