@@ -1,8 +1,8 @@
 """The cascade of a deep forest, and the compiled trees that it grows."""
 
 from cascade_core._cascade.history import LayerRecord
-from cascade_core._cascade.seams import Constructor, LayerData, Screen, Step, Wiring
-from cascade_core._constructors.ridge.scores import RidgeConstructor
+from cascade_core._cascade.seams import Constructor, Screen, Step, Wiring
+from cascade_core._constructors.ridge import RidgeConstructor
 from cascade_core._constructors.scanning.scanner import MultiGrainedScanner
 from cascade_core._data.encoder import TableEncoder
 from cascade_core._data.table import Column, Table
@@ -10,6 +10,7 @@ from cascade_core._estimators.binned_forest import BinnedForestClassifier, Binne
 from cascade_core._estimators.classifier import BaseCascadeClassifier, CascadeClassifier
 from cascade_core._estimators.decision_classifier import DecisionRuleClassifier
 from cascade_core._estimators.regressor import BaseCascadeRegressor, CascadeRegressor
+from cascade_core._learners.layer_data import LayerData
 from cascade_core._runtime.monitor import Monitor
 
 __all__ = [

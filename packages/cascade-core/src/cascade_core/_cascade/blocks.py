@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from cascade_core._cascade.recipe import Recipe
-from cascade_core._cascade.seams import Constructor, LayerData, Step
-from cascade_core._data.table import Table, numbered_columns
+from cascade_core._cascade.seams import Constructor, Step
+from cascade_core._data.table import Column, Table, numbered_columns
+from cascade_core._learners.layer_data import LayerData
 from cascade_core._runtime.arrays import Matrix
 from cascade_core._trees.binning import Bins, Codes, bin_columns
 
@@ -49,6 +49,8 @@ def join_codes(parts: Sequence[Columns]) -> Codes:
 def join_values(parts: Sequence[Columns]) -> Matrix:
     """Put the numbers side by side; sparse if any of them is."""
     values = [part.values for part in parts]
+    if len(values) == 1:
+        return values[0]
     if any(map(sparse.issparse, values)):
         return sparse.hstack([sparse.csr_array(part) for part in values], format="csr")
     return np.hstack(values)
@@ -57,9 +59,16 @@ def join_values(parts: Sequence[Columns]) -> Matrix:
 class BlockMaker:
     """Runs the chain of constructors for each layer, and keeps their blocks for later layers."""
 
-    def __init__(self, table: Table, bins: Bins, codes: Codes, recipe: Recipe) -> None:
+    def __init__(
+        self,
+        table: Table,
+        bins: Bins,
+        codes: Codes,
+        constructors: Sequence[Constructor],
+        only_codes: bool,
+    ) -> None:
         self.blocks = [Block(bins)]
-        self._recipe = recipe
+        self._constructors, self._only_codes = constructors, only_codes
         self._names = table.columns
         self._made = [(np.arange(codes.shape[1]), Columns(table.values, codes))]
         self._numbers: dict[Hashable, int | None] = {}
@@ -73,6 +82,11 @@ class BlockMaker:
         is_original = block == ORIGINAL
         return Table(values, self._names if is_original else numbered_columns(values.shape[1], "f"))
 
+    def describe(self, blocks: Sequence[int]) -> tuple[Column, ...]:
+        """Return what the columns of these blocks, side by side, stand for."""
+        n_made = sum(self.blocks[block].bins.n_columns for block in blocks if block != ORIGINAL)
+        return (self._names if blocks[0] == ORIGINAL else ()) + numbered_columns(n_made, "f")
+
     def columns(self, block: int, rows: NDArray[np.intp]) -> Columns:
         """Return a block's columns for some of the training rows that it was made for."""
         if rows is not self._rows_in_hand:
@@ -85,7 +99,7 @@ class BlockMaker:
     def choose(self, data: LayerData, rows: NDArray[np.intp]) -> tuple[int, ...]:
         """Return the blocks that this layer reads, after constructing those that are new."""
         base, added = ORIGINAL, []
-        for place, constructor in enumerate(self._recipe.wiring.constructors):
+        for place, constructor in enumerate(self._constructors):
             variant = constructor.variant(data.layer)
             if variant is None:
                 continue
@@ -110,7 +124,7 @@ class BlockMaker:
             return None
         bins, codes = bin_columns(values, data.n_jobs)
         self.blocks.append(Block(bins, step, parent))
-        if constructor.keeps_input and self._recipe.has_only_forests:
+        if constructor.keeps_input and self._only_codes:
             values = np.empty((len(rows), 0))  # Only the codes will be read, and they are smaller.
         self._made.append((rows, Columns(values, codes)))
         return len(self.blocks) - 1

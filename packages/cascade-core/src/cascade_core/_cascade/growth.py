@@ -9,34 +9,38 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cascade_core._cascade.audition import audition
+from cascade_core._cascade.blending import Panel, Vectors, fit_carry
 from cascade_core._cascade.blocks import ORIGINAL, BlockMaker
 from cascade_core._cascade.history import LayerRecord
-from cascade_core._cascade.layer import Evidence, Layer, Vectors, fit_layer, side_by_side
+from cascade_core._cascade.layer import Answers, Layer, fit_learners, side_by_side
 from cascade_core._cascade.model import Cascade
 from cascade_core._cascade.recipe import Recipe
 from cascade_core._cascade.repeats import Repeats
 from cascade_core._cascade.screening import Survivors, fit_gate
-from cascade_core._cascade.seams import LayerData
 from cascade_core._cascade.signal import is_beyond_a_leak, is_beyond_chance
 from cascade_core._data.folds import HoldOut
 from cascade_core._data.targets import Targets
-from cascade_core._decision.rule import DecisionRule
-from cascade_core._runtime.arrays import Floats
+from cascade_core._decision.rule import DecisionRules
+from cascade_core._learners.layer_data import LayerData
 from cascade_core._runtime.budget import Interrupting, OutOfTimeError
 from cascade_core._runtime.monitor import Monitor
+
+_MOST_ENHANCED_CELLS = 1 << 25
+"""A further layer would hold several copies of larger vectors than these, for little gain."""
 
 
 class Stage(NamedTuple):
     """The cascade as far as one layer, and what it says of the training rows."""
 
     cascade: Cascade
-    answers: Floats
+    answers: Answers
     """Every training row's held-out prediction, from the layer where it left."""
     exits: NDArray[np.int32]
     survivors: Survivors
     """The rows that the last layer trained on. `vectors` and `prediction` are its own for them."""
     vectors: Vectors
-    prediction: Floats
+    prediction: Answers
 
     def with_gate(self, gate: float) -> "Stage":
         """Return the stage with another gate after its last layer."""
@@ -45,13 +49,17 @@ class Stage(NamedTuple):
         return self._replace(cascade=replace(self.cascade, layers=layers))
 
 
+class _NoGainError(Exception):
+    """Raised up to the loop when no learner is worth fitting for another layer."""
+
+
 class Verdict(NamedTuple):
     """What an estimator makes of a stage."""
 
     score: float
     """Higher is better."""
-    rule: DecisionRule | None = None
-    """For a classifier, the decision rule that was fitted to reach that score."""
+    rules: DecisionRules | None = None
+    """For a classifier, the decision rules that were fitted to reach that score."""
 
 
 class Grown(NamedTuple):
@@ -82,24 +90,28 @@ class Growth:
         """Grow layers while they gain, and return the cascade cut back to the best."""
         stage, record, verdict = self._grow(None, Survivors.everyone(len(self.targets.labels)))
         best, best_record, history, verdicts = stage, record, [record], [verdict]
-        trusted = not self.recipe.require_signal or is_beyond_chance(stage.answers, self.targets)
+        trusted = not self.recipe.require_signal or is_beyond_chance(
+            stage.answers.final, self.targets
+        )
         # Only the layers between the first and a final estimator may be dropped for lack of time.
         timed = replace(self, monitor=Interrupting(self.monitor, self.recipe.budget))
         last_gain = 1
         while record.layer < min(self.recipe.max_layers, last_gain + self.recipe.patience):
             survivors = stage.survivors.after(
-                stage.prediction, record.gate, self.repeats.learnt, self.rng
+                stage.prediction.final, record.gate, self.targets, self.rng
             )
-            if survivors is None:
+            if survivors is None or stage.vectors.size > _MOST_ENHANCED_CELLS:
                 break
             try:
                 stage, record, verdict = timed._grow(stage, survivors)
+            except _NoGainError:
+                break
             except OutOfTimeError:
                 self.monitor.say("The time budget is spent: keeping the best cascade so far.")
                 break
             history.append(record)
             verdicts.append(verdict)
-            is_credible = trusted or is_beyond_a_leak(stage.answers, self.targets)
+            is_credible = trusted or is_beyond_a_leak(stage.answers.final, self.targets)
             if is_credible and record.score > best_record.score:
                 if record.score > best_record.score + self.recipe.tol:
                     last_gain = record.layer
@@ -120,18 +132,20 @@ class Growth:
         reached = survivors.rows[survivors.waiting]
         confidence = correct = gate = None
         if not self.targets.is_regression:
-            confidence = stage.answers[reached].max(axis=1)
-            correct = stage.answers[reached].argmax(axis=1) == self.targets.labels[reached]
+            confidence = stage.answers.final.max(axis=1)[reached]
+            correct = (stage.answers.final.argmax(axis=1) == self.targets.labels)[reached]
             if self.recipe.wiring.screen is not None and not is_final:
                 weights = self.targets.weights[reached]
                 gate = fit_gate(self.recipe.wiring.screen, confidence, correct, weights)
                 stage = stage.with_gate(gate)
+            order = np.lexsort((correct, -confidence))  # So that no entry points to its row.
+            confidence, correct = confidence[order], correct[order]
         layer, verdict = stage.cascade.layers[-1], self.judge(stage)
         record = LayerRecord(
             layer=len(stage.cascade.layers),
             rows=len(reached),
             columns=layer.importances.shape[1],
-            trees=sum(forest.n_trees for forest in layer.forests),
+            trees=layer.n_trees,
             score=verdict.score,
             gate=gate,
             seconds=time.perf_counter() - started,
@@ -142,24 +156,44 @@ class Growth:
         return stage, record, verdict
 
     def _add_layer(self, previous: Stage | None, survivors: Survivors, is_final: bool) -> Stage:
-        rows = survivors.rows
+        rows, earlier = survivors.rows, None
         data = self._describe(previous, rows)
         if is_final and previous is not None:
-            learners, blocks = (self.recipe.final_estimator,), previous.cascade.layers[-1].blocks
+            learners, blocks = [self.recipe.final_estimator], previous.cascade.layers[-1].blocks
         else:
             learners = self.recipe.learners_for(data, len(self.targets.labels))
             blocks = self.blocks.choose(data, rows)
+            if previous is not None and self.recipe.blend_layers:
+                earlier = previous.prediction.take(previous.survivors.rows.searchsorted(rows))
         inputs = [self.blocks.columns(block, rows) for block in blocks]
-        layer, vectors = fit_layer(learners, blocks, inputs, data)
-        copies = self.repeats.held_out_copies
-        evidence = Evidence(
-            vectors,
-            copies=None if copies is None else copies.take(rows),
-            earlier=data.prediction if self.recipe.blend_layers and not is_final else None,
-            is_regression=self.targets.is_regression,
-        )
-        layer = layer.calibrate(evidence, self.targets.take(rows))
-        return self._extend(previous, layer, survivors, vectors, layer.answer(evidence))
+        data = replace(data, table=data.table._replace(columns=self.blocks.describe(blocks)))
+        if self.recipe.is_large(self.targets) and not is_final:
+            learners = audition(learners, inputs, data, self.recipe)
+        if not learners:
+            raise _NoGainError
+        layer, vectors = fit_learners(learners, blocks, inputs, data)
+        layer, prediction = self._combine(layer, vectors, earlier, rows)
+        return self._extend(previous, layer, survivors, vectors, prediction)
+
+    def _combine(
+        self, layer: Layer, vectors: Vectors, earlier: Answers | None, rows: NDArray[np.intp]
+    ) -> tuple[Layer, Answers]:
+        """Fit, on held-out vectors, how the layer makes its answer. Return it with the answers."""
+        targets, is_regression = self.targets.take(rows), self.targets.is_regression
+        if self.recipe.calibrate:
+            before = None if earlier is None else earlier.of_learners
+            panel = Panel(vectors, layer.floors(targets), before, targets, self.rng)
+            layer = replace(layer, blend=panel.fit()[0])
+        answers, copies = layer.answer(vectors, None, earlier, is_regression), None
+        if self.repeats.held_out_copies is not None:
+            copies = self.repeats.held_out_copies.take(rows)
+            layer = replace(layer, strength=copies.fit_strength(answers.final, targets))
+            if layer.strength < math.inf:
+                answers = layer.answer(vectors, copies, earlier, is_regression)
+        if layer.blend is None and earlier is not None:
+            layer = replace(layer, carry=fit_carry(answers.final, earlier.final, targets))
+            answers = layer.answer(vectors, copies, earlier, is_regression)
+        return layer, answers
 
     def _describe(self, previous: Stage | None, rows: NDArray[np.intp]) -> LayerData:
         layer, enhanced, prediction = 1, None, None
@@ -167,12 +201,12 @@ class Growth:
             places = previous.survivors.rows.searchsorted(rows)
             layer = len(previous.cascade.layers) + 1
             enhanced = side_by_side(previous.vectors[places])
-            prediction = previous.prediction[places]
+            prediction = previous.prediction.of_learners[places]
         self.monitor.begin_layer(layer)
         return LayerData(
             layer=layer,
             table=self.blocks.table(ORIGINAL, rows),
-            targets=self.repeats.learnt.take(rows),
+            targets=self.targets.take(rows),
             classes=self.classes,
             hold_out=self.hold_out.take(rows),
             enhanced=enhanced,
@@ -180,6 +214,7 @@ class Growth:
             rng=self.rng,
             n_jobs=self.n_jobs,
             monitor=self.monitor,
+            budget=self.recipe.budget,
         )
 
     def _extend(
@@ -188,14 +223,18 @@ class Growth:
         layer: Layer,
         survivors: Survivors,
         vectors: Vectors,
-        prediction: Floats,
+        prediction: Answers,
     ) -> Stage:
         layers = (layer,) if previous is None else (*previous.cascade.layers, layer)
-        answers, exits = prediction, np.ones(len(prediction), np.int32)
+        answers, exits = prediction, np.ones(len(vectors), np.int32)
         if previous is not None:
-            answers, exits = previous.answers.copy(), previous.exits.copy()
+            answers, exits = Answers(*map(np.copy, previous.answers)), previous.exits.copy()
             reached = survivors.rows[survivors.waiting]
-            answers[reached], exits[reached] = prediction[survivors.waiting], len(layers)
+            exits[reached] = len(layers)
+            for everyones, own in zip(answers, prediction, strict=True):
+                everyones[reached] = own[survivors.waiting]
         blocks = self.blocks.blocks[: 1 + max(max(each.blocks) for each in layers)]
-        cascade = Cascade(tuple(blocks), layers, self.repeats.memory, self.targets.is_regression)
+        # A memory says something of each row, so it is kept only if it is of use.
+        memory = self.repeats.memory if min(each.strength for each in layers) < math.inf else None
+        cascade = Cascade(tuple(blocks), layers, memory, self.targets.is_regression)
         return Stage(cascade, answers, exits, survivors, vectors, prediction)

@@ -28,8 +28,8 @@ class LayerRecord:
     kept : bool
         Whether it is part of the model.
     confidence, correct : arrays or None
-        For the rows that reached it, the largest held-out probability, and whether that was the
-        true class. None in regression.
+        For the rows that reached it, most confident first: the largest held-out probability, and
+        whether that was the true class. None in regression.
     """
 
     layer: int

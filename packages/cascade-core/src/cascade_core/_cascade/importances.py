@@ -1,16 +1,17 @@
 """Tracing importances back, through enhanced vectors and constructors, to the original columns."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from numpy.typing import NDArray
 
 from cascade_core._cascade.layer import Layer
 from cascade_core._cascade.model import Cascade
 from cascade_core._runtime.arrays import Floats, as_shares
 
 
-def trace_importances(cascade: Cascade, exits: NDArray[np.int32]) -> Floats:
+def trace_importances(cascade: Cascade, n_reaching: Sequence[int]) -> Floats:
     """Return each original column's share. A layer counts by the rows that it answers for."""
-    n_answered = np.bincount(exits - 1, minlength=len(cascade.layers))
+    n_answered = -np.diff([*n_reaching, 0])
     total = np.zeros(cascade.blocks[0].bins.n_columns)
     earlier, of_answer = None, total.copy()
     for layer, weight in zip(cascade.layers, n_answered, strict=True):
@@ -20,7 +21,7 @@ def trace_importances(cascade: Cascade, exits: NDArray[np.int32]) -> Floats:
             of_earlier = of_enhanced.reshape(len(of_enhanced), len(earlier), -1).sum(axis=2)
             traced = traced + of_earlier @ earlier
         earlier = as_shares(np.asarray(traced))
-        of_answer = layer.carry * of_answer + (1 - layer.carry) * earlier.mean(axis=0)
+        of_answer = layer.shares[-1] * of_answer + layer.shares[:-1] @ earlier
         total += weight * of_answer
     return as_shares(total)
 

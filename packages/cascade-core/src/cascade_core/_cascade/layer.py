@@ -1,116 +1,205 @@
-"""One layer: learners that read the same columns, and the gate after them."""
+"""One layer: learners that read the same columns, their blend, and the gate after them."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cascade_core._cascade.blending import AS_SCORES, Blend, Vectors
 from cascade_core._cascade.blocks import Columns, join_codes, join_values
-from cascade_core._cascade.foreign import ForeignLearner, fit_foreign
-from cascade_core._cascade.repeats import Copies
-from cascade_core._cascade.seams import LayerData
+from cascade_core._cascade.repeats import LEAST_STRENGTH, Copies
 from cascade_core._data.targets import Targets
+from cascade_core._learners.foreign import ForeignLearner, fit_foreign
+from cascade_core._learners.layer_data import LayerData
+from cascade_core._learners.ridge import RidgeLearner, RidgeSettings, as_learner, fit_ridge
 from cascade_core._runtime.arrays import Floats, as_shares
+from cascade_core._runtime.checks import require, require_array
 from cascade_core._trees.binning import Bins, bin_columns
+from cascade_core._trees.boosting import Booster, BoostSettings, boost
 from cascade_core._trees.fitting import grow_forests, predict_held_out
 from cascade_core._trees.forest import Forest
 from cascade_core._trees.settings import ForestSettings
 
-Vectors = NDArray[np.float32]
-"""Each learner's output, of shape (rows, learners, outputs)."""
+Learner: TypeAlias = ForestSettings | BoostSettings | RidgeSettings | Any
+"""What is to be fitted: one of ours, or any scikit-learn estimator."""
 
 
-class Evidence(NamedTuple):
-    """What a layer's answer for some rows is made of."""
+class Answers(NamedTuple):
+    """A layer's predictions for some rows."""
 
-    vectors: Vectors
-    copies: Copies | None
-    earlier: Floats | None
-    """The answer of the layer before, if it is to be blended in."""
-    is_regression: bool
+    of_learners: Floats
+    """What it would say of rows that it had never seen. Calibration and decisions rest on these."""
+    final: Floats
+    """The same, moved towards the targets of the rows' remembered copies."""
+
+    def take(self, rows: NDArray[np.intp]) -> "Answers":
+        """Return the answers for some of the rows."""
+        own = self.of_learners[rows]
+        return Answers(own, own if self.final is self.of_learners else self.final[rows])
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """A fitted layer. It reads its blocks of columns, then the previous layer's vectors."""
+    """A fitted layer. It reads its blocks of columns, then the previous layer's vectors.
+
+    Its own vectors come in the order of the fields: forests, boosters, others, ridge scores.
+    """
 
     blocks: tuple[int, ...]
     enhanced_bins: Bins | None
     """The bins of the previous layer's vectors; None at layer 1."""
     forests: tuple[Forest, ...]
+    boosters: tuple[Booster, ...]
     foreign: tuple[ForeignLearner, ...]
-    strength: float = 1.0
+    ridge: RidgeLearner | None
+    """It reads the blocks only."""
+    blend: Blend | None = None
+    """None for the plain mean of the vectors."""
+    strength: float = math.inf
     """How many remembered copies of a row the layer's own answer is worth."""
     carry: float = 0.0
-    """The share of the layer before in this layer's answer."""
+    """Without a blend, the share of the layer before in this layer's answer."""
     gate: float = math.inf
     """Rows at least this confident leave after the layer."""
 
     @property
+    def n_vectors(self) -> int:
+        """The number of vectors that it gives a row."""
+        n_ridge = 0 if self.ridge is None else 2
+        return len(self.forests) + len(self.boosters) + len(self.foreign) + n_ridge
+
+    @property
+    def n_trees(self) -> int:
+        """The number of trees, in forests and boosters."""
+        forests = (*self.forests, *(booster.forest for booster in self.boosters))
+        return sum(forest.n_trees for forest in forests)
+
+    @property
     def importances(self) -> Floats:
-        """Of shape (learners, input columns)."""
-        learners: tuple[Forest | ForeignLearner, ...] = self.forests + self.foreign
-        return np.array([learner.importances for learner in learners])
+        """Of shape (vectors, input columns)."""
+        learners: tuple[Any, ...] = (*self.forests, *self.boosters, *self.foreign)
+        rows = [learner.importances for learner in learners]
+        if self.ridge is not None:
+            n_enhanced = 0 if self.enhanced_bins is None else self.enhanced_bins.n_columns
+            rows += list(np.pad(self.ridge.importances, [(0, 0), (0, n_enhanced)]))
+        return np.array(rows)
+
+    @property
+    def shares(self) -> Floats:
+        """How much of the answer comes from each vector, and last from the layer before."""
+        if self.blend is not None:
+            return self.blend.shares
+        return np.append(np.full(self.n_vectors, (1 - self.carry) / self.n_vectors), self.carry)
 
     def predict(self, inputs: list[Columns], previous: Vectors | None) -> Vectors:
         """Return the learners' vectors for new rows, from their blocks and earlier vectors."""
+        every = inputs
         if previous is not None and self.enhanced_bins is not None:
             enhanced = side_by_side(previous)
-            inputs = [*inputs, Columns(enhanced, self.enhanced_bins.encode(enhanced))]
-        codes = join_codes(inputs)
-        vectors = [forest.predict(codes) for forest in self.forests]
+            every = [*inputs, Columns(enhanced, self.enhanced_bins.encode(enhanced))]
+        codes = join_codes(every)
+        trees: tuple[Forest | Booster, ...] = (*self.forests, *self.boosters)
+        vectors: list[NDArray[Any]] = [learner.predict(codes) for learner in trees]
         if self.foreign:
-            values = join_values(inputs)
+            values = join_values(every)
             vectors += [learner.predict(values) for learner in self.foreign]
+        if self.ridge is not None:
+            vectors += np.hsplit(self.ridge.scores.transform(join_values(inputs)), 2)
         return _stack(vectors)
 
-    def answer(self, evidence: Evidence) -> Floats:
-        """Return the learners' mean, moved towards the rows' copies and the earlier answer."""
-        answers = _mean_vector(evidence.vectors)
-        if evidence.copies is not None:
-            answers = evidence.copies.blend(answers, self.strength)
-        if evidence.earlier is not None and self.carry > 0:
-            answers += self.carry * (evidence.earlier - answers)
-        return answers if evidence.is_regression else as_shares(np.maximum(answers, 0))
+    def answer(
+        self, vectors: Vectors, copies: Copies | None, earlier: Answers | None, is_regression: bool
+    ) -> Answers:
+        """Combine the vectors, the rows' remembered copies and the answer of the layer before."""
+        if self.blend is not None:
+            own = self.blend.answer(vectors, None if earlier is None else earlier.of_learners)
+            if copies is None or self.strength == math.inf:
+                return Answers(own, own)
+            return Answers(own, copies.blend(own, self.strength))
+        answers = np.asarray(vectors.sum(axis=1, dtype=np.float64) / vectors.shape[1])
+        if copies is not None:
+            answers = copies.blend(answers, self.strength)
+        if earlier is not None and self.carry > 0:
+            answers += self.carry * (earlier.final - answers)
+        answers = answers if is_regression else as_shares(np.maximum(answers, 0))
+        return Answers(answers, answers)
 
-    def calibrate(self, held_out: Evidence, targets: Targets) -> "Layer":
-        """Return the layer with the strength, then the carry, of least squared error."""
-        layer = self
-        if held_out.copies is not None:
-            strength = held_out.copies.fit_strength(_mean_vector(held_out.vectors), targets)
-            layer = replace(layer, strength=strength)
-        if held_out.earlier is not None:
-            own = layer.answer(held_out)
-            step = held_out.earlier - own
-            weighted = targets.weights[:, None] * step
-            gain, length = (weighted * (targets.vectors() - own)).sum(), (weighted * step).sum()
-            layer = replace(layer, carry=float(np.clip(gain / length, 0, 1)) if length else 0.0)
-        return layer
+    def floors(self, targets: Targets) -> Floats:
+        """Return what a blend adds to each vector's probabilities, so that 0 has a logarithm.
+
+        A forest's 0 only means that no tree voted for the class. A booster's tail is its own.
+        """
+        least = 2 / (np.count_nonzero(targets.weights) * targets.n_outputs)
+        counts = len(self.forests), len(self.boosters), len(self.foreign), 2 * bool(self.ridge)
+        return np.repeat([least, least / 10, least, AS_SCORES], counts)
+
+    def check(self, widths: Sequence[int], n_outputs: int, is_regression: bool) -> None:
+        """Raise ValueError unless it is safe for input of these widths: blocks, then vectors."""
+        require(self.n_vectors and not self.foreign, "a layer has no learners of ours")
+        in_range = self.strength >= LEAST_STRENGTH and 0 <= self.carry <= 1 and self.gate >= 0
+        require(in_range, "a layer's strength, carry or gate is out of range")
+        if self.enhanced_bins is not None:
+            self.enhanced_bins.check()
+        n_binned = 0 if self.enhanced_bins is None else self.enhanced_bins.n_columns
+        require(n_binned == widths[-1], "a layer does not fit the one before")
+        for forest in self.forests:
+            forest.check(sum(widths), n_outputs, are_shares=not is_regression)
+        for booster in self.boosters:
+            booster.check(sum(widths), n_outputs)
+        if self.ridge is not None:
+            n_columns, scores = sum(widths[:-1]), self.ridge.scores
+            scores.check(n_columns)
+            require(scores.coefficients.shape[1] == 2 * n_outputs, "ridge scores are missing")
+            require_array("ridge importances", self.ridge.importances, np.float64, 2, n_columns)
+        if self.blend is not None:
+            self.blend.check(self.n_vectors, n_outputs)
+            require((self.blend.floors is None) == is_regression, "a blend is of another task")
 
 
-def fit_layer(
-    learners: Sequence[Any], blocks: tuple[int, ...], inputs: list[Columns], data: LayerData
+def fit_learners(
+    learners: Sequence[Learner], blocks: tuple[int, ...], inputs: list[Columns], data: LayerData
 ) -> tuple[Layer, Vectors]:
-    """Fit forests' settings and other estimators. Return the layer with its held-out vectors."""
-    enhanced_bins = None
+    """Fit the learners on `inputs`, whose columns `data.table` describes.
+
+    Return them as a layer that takes their plain mean, with their held-out vectors.
+    """
+    enhanced_bins, every = None, inputs
     if data.enhanced is not None:
         enhanced_bins, enhanced_codes = bin_columns(data.enhanced, data.n_jobs)
-        inputs = [*inputs, Columns(data.enhanced, enhanced_codes)]
-    settings = [learner for learner in learners if isinstance(learner, ForestSettings)]
-    estimators = [learner for learner in learners if not isinstance(learner, ForestSettings)]
-    forests, foreign, vectors = [], [], []
+        every = [*inputs, Columns(data.enhanced, enhanced_codes)]
+    codes, plan = join_codes(every), data.hold_out
+    running = data.n_jobs, data.monitor
+    settings = [each for each in learners if isinstance(each, ForestSettings)]
+    forests, boosters, foreign, ridge = [], [], [], None
+    vectors: list[NDArray[Any]] = []
     if settings:
-        codes, running = join_codes(inputs), (data.n_jobs, data.monitor)
-        forests = grow_forests(codes, data.targets, settings, data.hold_out, data.rng, *running)
-        vectors += list(predict_held_out(forests, codes, data.hold_out, *running).swapaxes(0, 1))
-    for estimator in estimators:
-        learner, held_out = fit_foreign(estimator, join_values(inputs), data)
-        foreign.append(learner)
-        vectors.append(held_out)
-    return Layer(blocks, enhanced_bins, tuple(forests), tuple(foreign)), _stack(vectors)
+        forests = grow_forests(codes, data.targets, settings, plan, data.rng, *running)
+        vectors += list(predict_held_out(forests, codes, plan, *running).swapaxes(0, 1))
+    for each in in_vector_order(learners)[len(settings) :]:
+        if isinstance(each, BoostSettings):
+            booster, held_out = boost(
+                codes, data.targets, each, plan, data.rng, *running, data.budget
+            )
+            boosters.append(booster)
+            vectors.append(held_out)
+        elif not isinstance(each, RidgeSettings):
+            learner, held_out = fit_foreign(each, join_values(every), data)
+            foreign.append(learner)
+            vectors.append(held_out)
+        elif fitted := fit_ridge(_with_values(data, inputs), each.n_landmarks):
+            ridge = as_learner(fitted[0])
+            vectors += np.hsplit(fitted[1], 2)
+    layer = Layer(blocks, enhanced_bins, tuple(forests), tuple(boosters), tuple(foreign), ridge)
+    return layer, _stack(vectors)
+
+
+def in_vector_order(learners: Sequence[Learner]) -> list[Learner]:
+    """Sort learners as a layer holds them."""
+    places = {ForestSettings: 0, BoostSettings: 1, RidgeSettings: 3}
+    return sorted(learners, key=lambda learner: places.get(type(learner), 2))
 
 
 def side_by_side(vectors: Vectors) -> NDArray[np.float32]:
@@ -118,11 +207,11 @@ def side_by_side(vectors: Vectors) -> NDArray[np.float32]:
     return vectors.reshape(len(vectors), -1)
 
 
-def _mean_vector(vectors: Vectors) -> Floats:
-    return np.asarray(vectors.sum(axis=1, dtype=np.float64) / vectors.shape[1])
+def _with_values(data: LayerData, inputs: list[Columns]) -> LayerData:
+    return replace(data, table=data.table._replace(values=join_values(inputs)))
 
 
-def _stack(vectors: list[Floats]) -> Vectors:
+def _stack(vectors: list[NDArray[Any]]) -> Vectors:
     stacked = np.empty((len(vectors[0]), len(vectors), vectors[0].shape[1]), np.float32)
     for place, own in enumerate(vectors):
         stacked[:, place] = own

@@ -7,9 +7,10 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
+from cascade_core._cascade.blending import Vectors
 from cascade_core._cascade.blocks import ORIGINAL, Block, Columns
-from cascade_core._cascade.layer import Evidence, Layer, Vectors
-from cascade_core._cascade.repeats import LEAST_STRENGTH, Memory
+from cascade_core._cascade.layer import Answers, Layer
+from cascade_core._cascade.repeats import Memory
 from cascade_core._cascade.seams import SavedStep
 from cascade_core._runtime.arrays import Floats, Matrix
 from cascade_core._runtime.checks import require
@@ -25,7 +26,7 @@ class Cascade:
     blocks: tuple[Block, ...]
     layers: tuple[Layer, ...]
     memory: Memory | None
-    """The training rows' targets, if any of those rows repeat."""
+    """The training rows' targets, if rows repeat and their copies help to predict them."""
     is_regression: bool
 
     def run(self, values: Matrix) -> Iterator["Passage"]:
@@ -53,21 +54,11 @@ class Cascade:
             self.memory.check(n_outputs)
         n_enhanced = 0
         for layer in self.layers:
-            require(layer.forests and not layer.foreign, "a layer has no forests")
-            in_range = LEAST_STRENGTH <= layer.strength < np.inf and 0 <= layer.carry <= 1
-            require(
-                in_range and layer.gate >= 0, "a layer's strength, carry or gate is out of range"
-            )
             known = layer.blocks and set(layer.blocks) <= set(range(len(self.blocks)))
             require(known and len(set(layer.blocks)) == len(layer.blocks), "a block is unknown")
-            if layer.enhanced_bins is not None:
-                layer.enhanced_bins.check()
-            n_binned = 0 if layer.enhanced_bins is None else layer.enhanced_bins.n_columns
-            require(n_binned == n_enhanced, "a layer does not fit the one before")
-            n_inputs = n_enhanced + sum(self.blocks[block].bins.n_columns for block in layer.blocks)
-            for forest in layer.forests:
-                forest.check(n_inputs, n_outputs, are_shares=not self.is_regression)
-            n_enhanced = len(layer.forests) * n_outputs
+            widths = [self.blocks[block].bins.n_columns for block in layer.blocks]
+            layer.check([*widths, n_enhanced], n_outputs, self.is_regression)
+            n_enhanced = layer.n_vectors * n_outputs
 
     def _check_blocks(self, n_columns: int) -> None:
         chain_lengths = [0] * len(self.blocks)
@@ -102,6 +93,7 @@ class Passage:
         self._rows = np.arange(values.shape[0])
         self._columns: dict[int, Columns] = {}
         self._vectors: Vectors | None = None
+        self._latest: Answers | None = None
 
     def advance(self, cascade: Cascade) -> None:
         """Let rows leave by the last layer's gate, and have the next layer answer the others."""
@@ -114,21 +106,21 @@ class Passage:
             return
         inputs = [self._block(cascade, block) for block in layer.blocks]
         self._vectors = layer.predict(inputs, self._vectors)
-        memory = cascade.memory
-        copies = None if memory is None else memory.recall(self._block(cascade, ORIGINAL).codes)
-        earlier = self.answers[self._rows] if self._depth > 1 else None
-        answers = layer.answer(Evidence(self._vectors, copies, earlier, cascade.is_regression))
-        if earlier is None:
-            self.answers = answers
+        copies = None
+        if cascade.memory is not None:
+            copies = cascade.memory.recall(*self._block(cascade, ORIGINAL))
+        self._latest = layer.answer(self._vectors, copies, self._latest, cascade.is_regression)
+        if self._depth == 1:
+            self.answers = self._latest.final.copy()
         else:
-            self.answers[self._rows] = answers
+            self.answers[self._rows] = self._latest.final
         self.exits[self._rows] = self._depth
 
     def _keep(self, staying: NDArray[np.intp]) -> None:
         self._rows = self._rows[staying]
         self._columns = {block: columns.take(staying) for block, columns in self._columns.items()}
-        if self._vectors is not None:
-            self._vectors = self._vectors[staying]
+        if self._vectors is not None and self._latest is not None:
+            self._vectors, self._latest = self._vectors[staying], self._latest.take(staying)
 
     def _block(self, cascade: Cascade, number: int) -> Columns:
         if number not in self._columns:

@@ -1,52 +1,82 @@
-"""What a cascade is to grow, and how its forests change from layer to layer."""
+"""What a cascade is to grow, and how its learners change from layer to layer."""
 
+import os
 from dataclasses import dataclass, replace
-from typing import Any
 
-from cascade_core._cascade.seams import LayerData, Wiring
+from cascade_core._cascade.layer import Learner
+from cascade_core._cascade.seams import Wiring
 from cascade_core._cascade.signal import unexplained_share
+from cascade_core._data.targets import Targets
+from cascade_core._learners.layer_data import LayerData
+from cascade_core._learners.ridge import RidgeSettings
 from cascade_core._runtime.budget import Budget
+from cascade_core._trees.boosting import BoostSettings
 from cascade_core._trees.settings import ForestSettings
+
+_MOST_BOOSTED_CLASSES = 32
+"""One small tree a round cannot tell more classes apart, and its cost grows with each."""
 
 
 @dataclass(frozen=True)
 class Recipe:
     """An estimator's parameters, checked."""
 
-    learners: tuple[Any, ...]
-    """`ForestSettings`, or any scikit-learn estimators."""
-    final_estimator: Any
+    learners: tuple[Learner, ...]
+    final_estimator: Learner | None
     wiring: Wiring
+    ridge_scores: bool
     noisy_leaf_size: int
     require_signal: bool
+    calibrate: bool
     blend_layers: bool
+    large_table: int | None
     max_layers: int
     patience: int
     tol: float
     budget: Budget
 
     @property
-    def has_only_forests(self) -> bool:
-        """Whether every learner is one of our forests, which read codes and not numbers."""
+    def reads_only_codes(self) -> bool:
+        """Whether all the learners are our trees, which have no use for the numbers."""
         learners = (*self.learners, self.final_estimator)
-        return all(isinstance(learner, ForestSettings | None) for learner in learners)
+        are_trees = (isinstance(each, ForestSettings | BoostSettings | None) for each in learners)
+        return all(are_trees) and not self.ridge_scores
 
-    def learners_for(self, data: LayerData, n_all_rows: int) -> tuple[Any, ...]:
+    def is_large(self, targets: Targets) -> bool:
+        """Tell whether time is to be spent only where it pays. Many classes count as more rows."""
+        size = len(targets.labels) * max(1, targets.n_outputs / 10)
+        return self.large_table is not None and size > self.large_table
+
+    def learners_for(self, data: LayerData, n_all_rows: int) -> list[Learner]:
         """Return one layer's learners.
 
         Forests get more trees as rows leave, so that every layer does the work of the first. And
         they get larger leaves where the rows are mostly noise, which small ones would only store.
         """
+        learners = list(self.learners)
+        if data.enhanced is not None and os.environ.get("NOBOOST"):
+            learners = [
+                e
+                for e in learners
+                if not isinstance(e, BoostSettings) or e.kind in os.environ["NOBOOST"].split()
+            ]
+        if data.classes is not None and len(data.classes) > _MOST_BOOSTED_CLASSES:
+            learners = [
+                each for each in learners if not isinstance(each, BoostSettings)
+            ] or learners
         if data.enhanced is None or data.prediction is None:
-            return self.learners
+            return learners + [RidgeSettings()] * self.ridge_scores
         n_rows, n_columns = data.table.values.shape
         work = n_rows / n_all_rows * (n_columns + data.enhanced.shape[1]) / n_columns
         growth = min(self.wiring.max_tree_growth, 1 / min(1, work))
-        noise = min(1, unexplained_share(data.prediction, data.targets))
-        least_leaf = round(self.noisy_leaf_size * noise**2)
-        return tuple(
+        least_leaf = self.least_leaf(unexplained_share(data.prediction, data.targets))
+        return [
             replace(each, n_estimators=round(each.n_estimators * growth), least_leaf=least_leaf)
             if isinstance(each, ForestSettings)
             else each
-            for each in self.learners
-        )
+            for each in learners
+        ]
+
+    def least_leaf(self, noise: float) -> int:
+        """Return the fewest rows in a leaf, where this share of the variance is unexplained."""
+        return round(self.noisy_leaf_size * min(1, noise) ** 2)

@@ -7,21 +7,27 @@ one another is then added back by a formula of one parameter, which can decode n
     answer = (sum of the copies' targets + strength * the layer's answer) / (copies + strength)
 """
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cascade_core._cascade.hashing import hash_rows, hash_values
+from cascade_core._cascade.twins import connect, find_twins
 from cascade_core._data.targets import Targets
-from cascade_core._runtime.arrays import Floats, Indices
+from cascade_core._runtime.arrays import Floats, Indices, Matrix
 from cascade_core._runtime.checks import require, require_array
-from cascade_core._runtime.jit import kernel
 from cascade_core._trees.binning import Codes
-from cascade_core._trees.randomness import random_bits
 
 LEAST_STRENGTH = 1 / 16
-_STRENGTHS = LEAST_STRENGTH * 2.0 ** np.arange(17)
+_STRENGTHS = LEAST_STRENGTH * 2.0 ** np.arange(11)
+_CLEAR_GAIN = 3.0
+"""In standard errors."""
+_MOST_TIMES_APPENDED = 10
+_LARGEST_UNIT = 0.05
+"""The share of the rows to which groups may be joined through their copies."""
 
 
 class Copies(NamedTuple):
@@ -40,27 +46,35 @@ class Copies(NamedTuple):
         return answers + (self.sums - weights * answers) / (weights + strength)
 
     def fit_strength(self, answers: Floats, targets: Targets) -> float:
-        """Return the strength with the least squared error on held-out answers."""
+        """Return the strength of least held-out squared error; infinity if the gain is unclear."""
         (repeated,) = np.nonzero(self.weights > 0)
         copies, answers, targets = self.take(repeated), answers[repeated], targets.take(repeated)
         truth = targets.vectors()
-        errors = [
-            (targets.weights * ((copies.blend(answers, strength) - truth) ** 2).sum(axis=1)).sum()
-            for strength in _STRENGTHS[::-1]
-        ]
-        return float(_STRENGTHS[::-1][np.argmin(errors)])  # A tie trusts the layer.
+
+        def errors(strength: float) -> Floats:
+            squares = (copies.blend(answers, strength) - truth) ** 2
+            return np.asarray(targets.weights * squares.sum(axis=1))
+
+        best = min(_STRENGTHS, key=lambda strength: errors(strength).sum())
+        gains = errors(math.inf) - errors(best)
+        return float(best) if gains.sum() > _CLEAR_GAIN * np.sqrt((gains**2).sum()) else math.inf
 
 
 @dataclass(frozen=True, eq=False)
 class Memory:
-    """The targets of every distinct training row, under a hash of its codes."""
+    """The targets of every distinct training row, under a hash of its exact values.
+
+    Only someone who has a row already can find it there.
+    """
 
     keys: NDArray[np.uint64]
     copies: Copies
+    hashes_codes: bool = False
+    """Whether the keys are of the rows' bins instead, as in the files of release 0.1."""
 
-    def recall(self, codes: Codes) -> Copies:
+    def recall(self, values: Matrix, codes: Codes) -> Copies:
         """Return the training copies of new rows."""
-        keys = hash_rows(codes)
+        keys = hash_rows(codes) if self.hashes_codes else hash_values(values)
         places = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
         found = self.keys[places] == keys
         return Copies(
@@ -81,8 +95,6 @@ class Repeats:
 
     units: Indices
     """Rows of one unit are held out together."""
-    learnt: Targets
-    """The targets that layers learn, which may leave some copies out by a weight of 0."""
     memory: Memory | None = None
     held_out_copies: Copies | None = None
     """Each training row's copies, apart from itself and its group."""
@@ -90,29 +102,73 @@ class Repeats:
     @classmethod
     def ignore(cls, targets: Targets, groups: Indices | None) -> "Repeats":
         """Treat every row as different from all others."""
-        return cls(np.arange(len(targets.labels)) if groups is None else groups, targets)
+        return cls(np.arange(len(targets.labels)) if groups is None else groups)
 
     @classmethod
-    def find(cls, codes: Codes, targets: Targets, groups: Indices | None) -> "Repeats":
-        """Find the rows that the trees cannot tell apart."""
-        plain = cls.ignore(targets, groups)
-        keys, copy_of = np.unique(hash_rows(codes), return_inverse=True)
-        if len(keys) == len(copy_of):
-            return plain
+    def find(cls, values: Matrix, codes: Codes, targets: Targets, groups: Indices | None) -> Self:
+        """Find the rows that the trees cannot tell apart, or hardly."""
+        _, distinct, copy_of = np.unique(hash_rows(codes), return_index=True, return_inverse=True)
+        units = _lead_by_first_row(find_twins(codes, distinct, targets)[copy_of])
+        if groups is not None:
+            units = _lead_by_first_row(_join(units, groups))
+        if len(distinct) == len(copy_of):
+            return cls(units)
+        keys, copy_of = np.unique(hash_values(values), return_inverse=True)
         everyone = _total_by(copy_of, targets)
-        _, own_cell = np.unique(copy_of * len(copy_of) + plain.units, return_inverse=True)
-        total, own = everyone.take(copy_of), _total_by(own_cell, targets).take(own_cell)
+        total = everyone.take(copy_of)
+        own_cell = _same_record(copy_of, targets)
+        if groups is not None:
+            own_cell = _components(own_cell, _cells(copy_of, groups))
+        own = _total_by(own_cell, targets).take(own_cell)
         others = Copies(np.maximum(total.weights - own.weights, 0), total.sums - own.sums)
-        # Every set of copies is led by one row, of positive weight if it has any.
-        leader = np.empty(len(keys), np.int64)
-        by_weight = np.argsort(targets.weights > 0, kind="stable")
-        leader[copy_of[by_weight]] = by_weight
-        found = replace(plain, memory=Memory(keys, everyone), held_out_copies=others)
-        if groups is None:
-            return replace(found, units=leader[copy_of])
-        # Groups must stay whole, so only the leader's group teaches the trees about these copies.
-        teaches = groups == groups[leader[copy_of]]
-        return replace(found, learnt=targets._replace(weights=targets.weights * teaches))
+        return cls(units, Memory(keys, everyone), others)
+
+
+def _join(sets: Indices, groups: Indices) -> Indices:
+    """Return units that keep both the sets of alike rows and the user's groups whole.
+
+    On a table of few distinct rows, that chains everything into one unit. A row that several groups
+    share cannot give its group away, so such rows then stay with their set alone.
+    """
+    joined = _components(sets, groups)
+    allowed = max(_LARGEST_UNIT * len(sets), np.bincount(sets).max() + np.bincount(groups).max())
+    if np.bincount(joined).max() <= allowed:
+        return joined
+    is_shared = np.bincount(sets, groups != groups[sets])[sets] > 0
+    return np.where(is_shared, sets, len(sets) + groups)
+
+
+def _components(first: Indices, second: Indices) -> Indices:
+    """Number the rows alike that are linked by sharing a number in either array."""
+    return connect(first, first.max() + 1 + second, first.max() + second.max() + 2)[first]
+
+
+def _same_record(copy_of: Indices, targets: Targets) -> Indices:
+    """Number the rows alike that are one record, listed again because the table was appended.
+
+    Where nearly every row stands a multiple of k times, k copies are no evidence for one another.
+    """
+    outcomes = targets.numbers.sum(axis=0) if targets.is_regression else targets.labels
+    alike = _cells(copy_of, np.unique(outcomes, return_inverse=True)[1])
+    counts = np.bincount(alike)
+    periods = range(_MOST_TIMES_APPENDED, 0, -1)
+    period = next(k for k in periods if (counts % k == 0).mean() >= 0.9)
+    order = np.argsort(alike, kind="stable")
+    turns = np.empty(len(alike), np.int64)
+    turns[order] = np.arange(len(alike)) - (counts.cumsum() - counts)[alike[order]]
+    return _cells(alike, turns // period)
+
+
+def _cells(first: Indices, second: Indices) -> Indices:
+    """Number the pairs of two numberings of the rows."""
+    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
+
+
+def _lead_by_first_row(numbers: Indices) -> Indices:
+    """Give each set of rows its first row's number, so that equal sets draw equal bags."""
+    firsts = np.empty(numbers.max() + 1, np.int64)
+    firsts[numbers[::-1]] = np.arange(len(numbers))[::-1]
+    return firsts[numbers]
 
 
 def _total_by(cells: NDArray[np.intp], targets: Targets) -> Copies:
@@ -123,18 +179,3 @@ def _total_by(cells: NDArray[np.intp], targets: Targets) -> Copies:
         width = targets.n_outputs
         sums = np.bincount(cells * width + targets.labels, targets.weights, len(weights) * width)
     return Copies(weights.astype(np.float64), sums.reshape(len(weights), -1).astype(np.float32))
-
-
-def hash_rows(codes: Codes) -> NDArray[np.uint64]:
-    """Return a 64-bit hash of each row. Saved models hold these, so it must never change."""
-    keys = np.zeros(codes.shape[1], np.uint64)
-    _add_hashes(np.ascontiguousarray(codes), keys)
-    return keys
-
-
-@kernel
-def _add_hashes(codes: Codes, keys: NDArray[np.uint64]) -> None:
-    for column in range(len(codes)):
-        factor = random_bits(np.uint64(1), np.uint64(column))
-        for row in range(len(keys)):
-            keys[row] += factor * codes[column, row]

@@ -5,37 +5,11 @@ from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import clone
 
-from cascade_core._data.folds import HoldOut
-from cascade_core._data.table import Table
-from cascade_core._data.targets import Targets
-from cascade_core._runtime.arrays import Floats, Matrix
+from cascade_core._learners.layer_data import LayerData
+from cascade_core._runtime.arrays import Matrix
 from cascade_core._runtime.checks import check_number
-from cascade_core._runtime.monitor import Monitor
-
-
-@dataclass(frozen=True, eq=False)
-class LayerData:
-    """What a constructor is given: the rows that train this layer, and what is known of them."""
-
-    layer: int
-    """The layer's number, from 1."""
-    table: Table
-    """The original columns, or those of the last constructor in the chain that replaced them."""
-    targets: Targets
-    classes: NDArray[Any] | None
-    """The names of the class numbers in `targets`; None in regression."""
-    hold_out: HoldOut
-    """The groups and folds that held-out output must respect."""
-    enhanced: NDArray[np.float32] | None
-    """The previous layer's held-out vectors side by side; None at layer 1."""
-    prediction: Floats | None
-    """The previous layer's held-out prediction; None at layer 1."""
-    rng: np.random.Generator
-    n_jobs: int | None
-    monitor: Monitor
 
 
 class Step(Protocol):

@@ -11,6 +11,7 @@ import numpy as np
 from cascade_core._data.targets import Targets
 from cascade_core._runtime.arrays import Floats
 
+_CELLS_JUDGED = 1 << 22
 _BEYOND_CHANCE = 3.5
 """In standard errors. Neighbours predict each other, so chance itself has a spread of √2."""
 _BEYOND_A_LEAK = 0.25
@@ -18,11 +19,11 @@ _BEYOND_A_LEAK = 0.25
 
 
 def is_beyond_chance(answers: Floats, targets: Targets) -> bool:
-    """Tell whether held-out answers covary with the targets more than shuffled ones would."""
+    """Tell whether held-out answers agree with the targets more than shuffled ones would."""
     guesses, truth = (each - each.mean(axis=0) for each in _weighty(answers, targets))
     covariance = np.einsum("ij,ij", guesses, truth)
     variance = ((guesses.T @ guesses) * (truth.T @ truth)).sum() / len(truth)
-    return bool(covariance**2 > _BEYOND_CHANCE**2 * variance)
+    return bool(covariance > _BEYOND_CHANCE * np.sqrt(variance))
 
 
 def is_beyond_a_leak(answers: Floats, targets: Targets) -> bool:
@@ -39,4 +40,5 @@ def unexplained_share(answers: Floats, targets: Targets) -> float:
 
 def _weighty(answers: Floats, targets: Targets) -> tuple[Floats, Floats]:
     (rows,) = np.nonzero(targets.weights)
+    rows = rows[:: 1 + answers.size // _CELLS_JUDGED]
     return answers[rows], targets.take(rows).vectors()

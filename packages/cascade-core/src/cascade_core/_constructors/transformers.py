@@ -9,12 +9,12 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
-from cascade_core._cascade.foreign import fit_filling_gaps
-from cascade_core._cascade.seams import LayerData
 from cascade_core._data.encoder import ReadsTables
 from cascade_core._data.folds import fit_out_of_fold, list_folds
 from cascade_core._data.table import Table
 from cascade_core._data.targets import Targets
+from cascade_core._learners.foreign import fit_filling_gaps
+from cascade_core._learners.layer_data import LayerData
 from cascade_core._runtime.arrays import Floats, Indices, Matrix, as_shares, dense
 from cascade_core._runtime.checks import require, require_array
 from cascade_core._runtime.seeding import seeded_clone

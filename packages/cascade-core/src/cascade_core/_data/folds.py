@@ -19,7 +19,6 @@ Task = TypeVar("Task")
 Model = TypeVar("Model")
 
 NO_FOLD = -1
-_DEFAULT_FOLDS = 5
 
 
 class HoldOut(NamedTuple):
@@ -73,15 +72,15 @@ def plan_hold_out(
 
 
 def list_folds(
-    hold_out: HoldOut, labels: NDArray[np.int32], rng: np.random.Generator
+    hold_out: HoldOut, labels: NDArray[np.int32], rng: np.random.Generator, n_folds: int = 5
 ) -> list[NDArray[np.bool_]]:
     """Return each fold's mask, for a learner that is not a forest and so has no bags.
 
-    Where the plan is out of bag, five folds are dealt that keep its units whole.
+    Where the plan is out of bag, `n_folds` are dealt that keep its units whole.
     """
     folds = hold_out.folds
     if hold_out.is_out_of_bag:
-        folds = deal_folds(hold_out.units, labels, _DEFAULT_FOLDS, rng)
+        folds = deal_folds(hold_out.units, labels, n_folds, rng)
     return [folds == fold for fold in np.unique(folds)]
 
 

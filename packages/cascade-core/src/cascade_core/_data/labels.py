@@ -5,7 +5,6 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array, column_or_1d
-from sklearn.utils.class_weight import compute_class_weight
 
 from cascade_core._data.targets import Targets, TargetScale
 from cascade_core._data.values import is_null
@@ -93,13 +92,16 @@ def read_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
     return classes, codes
 
 
-def match_labels(y: Any, classes: NDArray[Any], n_rows: int) -> NDArray[np.int32]:
-    """Return each label's index into `classes`, which must have them all."""
-    own_classes, codes = encode_labels(y, n_rows)
-    index_of = {label: index for index, label in enumerate(classes.tolist())}
-    if unknown := [label for label in own_classes.tolist() if label not in index_of]:
-        raise ValueError(f"These labels are not among the training classes: {unknown}.")
-    return np.array([index_of[label] for label in own_classes.tolist()], np.int32)[codes]
+def read_validation_labels(
+    y: Any, classes: NDArray[Any], n_rows: int
+) -> tuple[NDArray[Any], NDArray[np.int32]]:
+    """Encode labels that may lack some of `classes` or have new ones, but are of their kind."""
+    own, codes = encode_labels(y, n_rows)
+    if set(own.tolist()).isdisjoint(classes.tolist()):
+        raise ValueError(
+            f"None of these labels is among the training classes: {own.tolist()[:20]}."
+        )
+    return own, codes
 
 
 def read_numbers(y: Any, n_rows: int) -> Floats:
@@ -120,7 +122,7 @@ def weigh_classes(
     if class_weight is None:
         return weights
     if isinstance(class_weight, dict):
-        factors = compute_class_weight(class_weight, classes=classes, y=classes[codes])
+        factors = _read_class_weights(class_weight, classes.tolist())
     elif isinstance(class_weight, str) and class_weight == "balanced":
         totals = np.bincount(codes, weights)
         factors = 1 / np.where(totals > 0, totals, 1)
@@ -131,6 +133,17 @@ def weigh_classes(
         raise ValueError("class_weight must be finite, not negative, and positive for some rows.")
     weighted /= weighted.mean()
     return weighted
+
+
+def _read_class_weights(class_weight: dict[Any, Any], classes: list[Any]) -> Floats:
+    """Look each class up by its label or by its spelling: the command line's labels are text."""
+    by_text = {str(label): factor for label, factor in class_weight.items()}
+    factors = [class_weight.get(label, by_text.get(str(label))) for label in classes]
+    known = {*classes, *map(str, classes)}
+    # A fold may lack a class, so a spare key is a mistake only if a class is left without one.
+    if None in factors and (unknown := [k for k in class_weight if not known & {k, str(k)}]):
+        raise ValueError(f"class_weight has {unknown}, but the classes are {classes[:20]}.")
+    return np.array([1 if factor is None else factor for factor in factors], np.float64)
 
 
 def _as_array(y: Any, n_rows: int) -> NDArray[Any]:

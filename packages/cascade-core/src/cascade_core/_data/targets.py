@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cascade_core._runtime.arrays import Floats
+from cascade_core._runtime.arrays import Floats, Indices
 from cascade_core._runtime.checks import require, require_array
 
 
@@ -53,6 +53,20 @@ class Targets(NamedTuple):
         if self.is_regression:
             return self.numbers.T
         return np.asarray(self.labels[:, None] == np.arange(self.n_outputs), np.float64)
+
+    def sample(self, n_rows: int, rng: np.random.Generator) -> tuple[Indices, Floats]:
+        """Draw about `n_rows` rows of some weight, in order, and weights that stand for all rows.
+
+        A rare class is drawn more densely, since its few rows say the most about a model.
+        """
+        (rows,) = np.nonzero(self.weights)
+        if len(rows) <= n_rows:
+            return rows, self.weights[rows]
+        labels = self.labels[rows]
+        roots = np.sqrt(np.bincount(labels))
+        chances = np.minimum(1, n_rows / roots.sum() / roots[labels])
+        drawn = rng.random(len(rows)) < chances
+        return rows[drawn], self.weights[rows[drawn]] / chances[drawn]
 
     def as_y(self) -> NDArray[Any]:
         """Return the class numbers or the outputs in the shape that scikit-learn expects."""

@@ -1,18 +1,20 @@
 """Decision rules: from class probabilities to the class that best serves a metric."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cascade_core._runtime.arrays import Floats
+from cascade_core._runtime.arrays import Floats, Indices
 from cascade_core._runtime.checks import check_choice, require_array
+from cascade_core._runtime.jit import kernel
+from cascade_core._runtime.linear_algebra import multiply
 
 _F1_ROUNDS = 12
 _F1_DAMPING = 0.5
 _F1_TILT = 0.15
-"""Forests understate rare classes, so probabilities are divided by this power of a class's size."""
+"""A rare class's first hit is worth more than F1's slope says, so sizes to this power divide p."""
 _F1_PRIOR_ROWS = 5.0
 """Tiny classes' F1 is mostly noise, so each is pulled to the mean as if by this many rows."""
 
@@ -29,17 +31,28 @@ class DecisionRule:
     offsets: Floats
     costs: Floats | None = None
     """`costs[true, predicted]`."""
+    least_merit: float = 0.0
+    """If no class has more, the row goes to the largest p.
 
-    def choose(self, proba: Floats) -> NDArray[np.intp]:
+    Every class would lose by such a row. The one that loses least is the same for all of them, and
+    would fill up with rows that have nothing to do with it.
+    """
+
+    @classmethod
+    def tilted(cls, tilts: Floats) -> Self:
+        """Return the rule that picks the largest product of probability and tilt."""
+        return cls(tilts, np.ones(len(tilts)), np.zeros(len(tilts)))
+
+    def choose(self, proba: Floats) -> Indices:
         """Return each row's class number."""
         if self.costs is not None:
-            # Not a matrix product, whose rounding depends on the size of the batch.
-            merit = -sum(proba[:, [true]] * costs for true, costs in enumerate(self.costs))
-        else:
-            tilted = proba * self.tilts
-            offsets = self.offsets * tilted.sum(axis=1, keepdims=True)
-            merit = np.where(proba > 0, tilted * self.slopes - offsets, -np.inf)
-        return np.asarray(np.argmax(merit, axis=1))
+            return np.asarray(multiply(proba, self.costs).argmin(axis=1))
+        chosen = np.empty(len(proba), np.int64)
+        # One layout, and writable, or the kernel would be compiled again.
+        proba = np.require(proba, np.float64, ["C", "W"])
+        tilts, slopes, offsets = np.array([self.tilts, self.slopes, self.offsets])
+        _choose(proba, tilts, slopes, offsets, float(self.least_merit), chosen)
+        return chosen
 
     def check(self, n_classes: int) -> None:
         """Raise ValueError unless this is a rule for `n_classes` classes."""
@@ -47,6 +60,51 @@ class DecisionRule:
             require_array("a decision rule", factors, np.float64, n_classes)
         if self.costs is not None:
             require_array("the cost matrix", self.costs, np.float64, n_classes, n_classes)
+
+
+@kernel
+def _choose(
+    proba: Floats, tilts: Floats, slopes: Floats, offsets: Floats, least: float, chosen: Indices
+) -> None:
+    for row in range(len(proba)):
+        total, likeliest = 0.0, 0
+        for label in range(len(tilts)):
+            tilted = proba[row, label] * tilts[label]
+            total += tilted
+            likeliest = label if tilted > proba[row, likeliest] * tilts[likeliest] else likeliest
+        best, chosen[row] = least, likeliest
+        for label in range(len(tilts)):
+            merit = proba[row, label] * tilts[label] * slopes[label] - offsets[label] * total
+            if merit > best and proba[row, label] > 0:
+                best, chosen[row] = merit, label
+
+
+@dataclass(frozen=True, eq=False)
+class DecisionRules:
+    """All that any value of `decision` needs, so that it can be changed without a new fit."""
+
+    for_f1: DecisionRule
+    for_recall: DecisionRule
+
+    @classmethod
+    def fit(cls, proba: Floats, labels: NDArray[np.int32], weights: Floats) -> Self:
+        """Fit the rules to held-out probabilities."""
+        sizes = np.bincount(labels, weights, proba.shape[1]).astype(np.float64)
+        for_f1 = _fit_f1_rule(proba, labels, weights, sizes)
+        return cls(for_f1, DecisionRule.tilted(_reciprocal(sizes)))
+
+    def rule(self, decision: Any) -> DecisionRule:
+        """Return the rule that `decision` names, or that its cost matrix gives."""
+        plain = DecisionRule.tilted(np.ones(len(self.for_f1.tilts)))
+        check_decision(decision, len(plain.tilts))
+        if not isinstance(decision, str):
+            return replace(plain, costs=np.array(decision, np.float64))
+        return {"f1_macro": self.for_f1, "balanced_accuracy": self.for_recall}.get(decision, plain)
+
+    def check(self, n_classes: int) -> None:
+        """Raise ValueError unless these are rules for `n_classes` classes."""
+        self.for_f1.check(n_classes)
+        self.for_recall.check(n_classes)
 
 
 def check_decision(decision: Any, n_classes: int) -> None:
@@ -63,45 +121,38 @@ def check_decision(decision: Any, n_classes: int) -> None:
         raise ValueError(f"{wanted}; got {decision!r}.")
 
 
-def fit_rule(
-    decision: Any, proba: Floats, labels: NDArray[np.int32], weights: Floats
-) -> DecisionRule:
-    """Fit the rule that `decision` names to held-out probabilities."""
-    n_classes = proba.shape[1]
-    ones, zeros = np.ones(n_classes), np.zeros(n_classes)
-    if not isinstance(decision, str):
-        return DecisionRule(ones, ones, zeros, np.array(decision, np.float64))
-    if decision == "argmax":
-        return DecisionRule(ones, ones, zeros)
-    sizes = np.bincount(labels, weights, n_classes).astype(np.float64)
-    if decision == "balanced_accuracy":
-        return DecisionRule(_reciprocal(sizes), ones, zeros)
-    return _fit_f1_rule(proba, labels, weights, sizes)
-
-
 def _fit_f1_rule(
     proba: Floats, labels: NDArray[np.int32], weights: Floats, sizes: Floats
 ) -> DecisionRule:
-    """Find the rule that is its own best answer.
+    """Find the rule that is its own best answer, unless the largest probability does better.
 
     Giving one more row to class c changes its F1 by about (2 p_c - F_c) / (n_c + m_c), where n_c
     rows have the class and m_c are given it. F and m depend on the rule, hence the damped rounds.
     """
+    # Nothing shows that a class of one row can be found, or that it is more than a typing error.
+    is_favoured = np.bincount(labels, weights > 0, len(sizes)) > 1
+    tilts = _reciprocal(np.where(is_favoured | (sizes == 0), sizes, sizes.max())) ** _F1_TILT
 
-    def measure(chosen: NDArray[np.intp]) -> Floats:
+    def measure(rule: DecisionRule) -> Floats:
+        chosen = rule.choose(proba)
         hits = np.bincount(labels, weights * (chosen == labels), len(sizes))
         return np.array([hits, np.bincount(chosen, weights, len(sizes))])
 
+    def f1_of(hits: Floats, given: Floats) -> Floats:
+        return 2 * hits * _reciprocal(sizes + given)
+
     def best_answer(hits: Floats, given: Floats) -> DecisionRule:
-        mean_f1 = (2 * hits * _reciprocal(sizes + given))[sizes > 0].mean()
+        mean_f1 = f1_of(hits, given)[is_favoured].mean() if is_favoured.any() else 0
         scale = 1 / (sizes + given + 2 * _F1_PRIOR_ROWS)
         f1 = 2 * (hits + _F1_PRIOR_ROWS * mean_f1) * scale
-        return DecisionRule(_reciprocal(sizes) ** _F1_TILT, 2 * scale, f1 * scale)
+        return DecisionRule(tilts, 2 * scale * is_favoured, f1 * scale)
 
-    figures = measure(proba.argmax(axis=1))
+    plain = DecisionRule.tilted(np.ones(len(sizes)))
+    figures = of_plain = measure(plain)
     for _ in range(_F1_ROUNDS):
-        figures += _F1_DAMPING * (measure(best_answer(*figures).choose(proba)) - figures)
-    return best_answer(*figures)
+        figures = figures + _F1_DAMPING * (measure(best_answer(*figures)) - figures)
+    rule = best_answer(*figures)
+    return rule if f1_of(*measure(rule)).sum() >= f1_of(*of_plain).sum() else plain
 
 
 def _reciprocal(amounts: Floats) -> Floats:

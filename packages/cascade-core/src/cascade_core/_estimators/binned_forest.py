@@ -58,7 +58,9 @@ class BinnedForest(TreeEstimator):
             (self.forest_,) = forests
             if hold_out is None:
                 return None
-            return predict_held_out(forests, codes, hold_out, self.n_jobs, monitor)[:, 0]
+            return predict_held_out(forests, codes, hold_out, self.n_jobs, monitor)[:, 0].astype(
+                np.float64
+            )
 
     def _predict_vectors(self, X: Any) -> Floats:
         values = self._read_table(X)

@@ -18,7 +18,6 @@ from cascade_core._cascade.repeats import Repeats
 from cascade_core._cascade.seams import Constructor, Step, Wiring
 from cascade_core._constructors.columns.calendar import CalendarConstructor
 from cascade_core._constructors.columns.categories import CategoryConstructor
-from cascade_core._constructors.ridge.scores import RidgeConstructor
 from cascade_core._constructors.scanning.scanner import MultiGrainedScanner
 from cascade_core._constructors.transformers import TransformerConstructor
 from cascade_core._data.folds import encode_groups, plan_hold_out
@@ -28,10 +27,11 @@ from cascade_core._estimators.binned_forest import (
     BinnedForestClassifier,
     BinnedForestRegressor,
 )
-from cascade_core._runtime.arrays import Floats, Matrix
+from cascade_core._runtime.arrays import Floats, Matrix, as_shares
 from cascade_core._runtime.budget import Budget
 from cascade_core._runtime.checks import check_choice, check_number, require, require_array
 from cascade_core._trees.binning import bin_columns
+from cascade_core._trees.boosting import BOOSTED_KINDS, BoostSettings
 from cascade_core._trees.estimator import TreeEstimator, on_user_columns
 from cascade_core._trees.settings import KINDS, ForestSettings
 
@@ -43,26 +43,30 @@ class BaseCascade(TreeEstimator):
     Parameters
     ----------
     learners : list
-        What each layer has: "random", "extra" or "completely_random" for one of our forests, a
-        binned forest for one with its own settings, or any scikit-learn estimator.
-        Those others are fitted out of fold, and get medians for missing cells if they need them.
+        What each layer has. "random", "extra" and "completely_random" are forests, which follow
+        the tree parameters here; pass a binned forest for one with settings of its own. "boosted"
+        and "boosted_extra" are boosted trees, with the best or with random thresholds. They size
+        themselves, and sit out above 32 classes. Any scikit-learn estimator is fitted out of
+        fold, and gets medians for missing cells if it needs them.
     noisy_leaf_size : int
         From layer 2 on, a leaf has at least this many rows times (1 - R²)², where R² is that of
         the layer before. So clean data gets full trees, and noisy data smaller ones.
-    final_estimator : estimator or forest kind, optional
+    final_estimator : estimator or learner's kind, optional
         Makes the prediction from the best layer's columns and class vectors.
     cv : None, int or splitter
         How training rows are held out: None for out of bag, else out of fold. A splitter must
         hold out every row once, as for `cross_val_predict`.
     group_repeats : bool
-        Hold identical rows out together, and remember their labels outside the trees. Without it,
-        such rows make held-out scores too good from layer 2 on.
+        Hold identical rows and near twins out together, and remember the labels of identical ones
+        outside the trees. Without it, such rows make held-out scores too good.
     require_signal : bool
         If layer 1 does no better than chance, keep a later one only if it explains a quarter of
         the variance. Stacking alone can lift a held-out score on noise by several points.
+    calibrate : bool
+        Weigh a layer's learners by their held-out predictions, which also calibrates its
+        probabilities. False takes their plain mean.
     blend_layers : bool
-        Mix each layer's answer with that of the layer before, in the proportion that has the least
-        held-out squared error.
+        Mix each layer's answer with that of the layer before, in a proportion that is learnt.
     max_layers : int
         The most layers that are grown.
     patience : int
@@ -71,14 +75,17 @@ class BaseCascade(TreeEstimator):
         A layer is a gain if it raises the best score by more than this.
     max_time : float, optional
         Seconds after which the layer in hand is dropped and the best cascade so far is kept.
-        Layer 1 and a final estimator are always finished.
+        Layer 1 and a final estimator are always finished, with as much boosting as time allows.
     scanner : MultiGrainedScanner or shape, optional
         Scan each row as a sequence or an image. A shape, such as `(28, 28)`, stands for a scanner
         with its defaults.
     derive_columns : bool
         Add held-out target statistics of categories with many levels, and the calendar of dates.
     ridge_scores : bool
-        Add the scores of `RidgeConstructor`: a linear and a kernel model of the target.
+        Layer 1 also has a linear and a kernel ridge model, for smooth and slanted boundaries.
+    large_table : int or None
+        Above this many rows, learners and further layers are first tried on a sample, and fitted
+        only if they clearly help. None always fits them all, as does `calibrate=False`.
 
     Attributes
     ----------
@@ -91,15 +98,16 @@ class BaseCascade(TreeEstimator):
     held_out_score_ : float
         The score, by `scoring`, of the training rows' held-out predictions.
     held_out_exit_layer_ : array
-        The layer that gave each of those predictions.
+        The layer that gave each of those predictions. Not saved.
     """
 
-    learners: Sequence[Any] = ("random", "random", "extra", "extra")
+    learners: Sequence[Any] = ("random", "extra", "boosted", "boosted_extra")
     final_estimator: Any = None
     noisy_leaf_size: int = 20
     cv: Any = None
     group_repeats: bool = True
     require_signal: bool = True
+    calibrate: bool = True
     blend_layers: bool = True
     max_layers: int = 20
     patience: int = 2
@@ -107,7 +115,8 @@ class BaseCascade(TreeEstimator):
     max_time: float | None = None
     scanner: Any = None
     derive_columns: bool = True
-    ridge_scores: bool = False
+    ridge_scores: bool = True
+    large_table: int | None = 100_000
 
     if TYPE_CHECKING:  # Or the dataclass would take them for parameters.
         cascade_: Cascade = field(init=False)
@@ -128,7 +137,9 @@ class BaseCascade(TreeEstimator):
     def feature_importances_(self) -> Floats:
         """Each column's share of the decrease in impurity, traced back through all layers."""
         check_is_fitted(self)
-        traced = trace_importances(self.cascade_, self.held_out_exit_layer_)
+        traced = trace_importances(
+            self.cascade_, [each.rows for each in self.history_ if each.kept]
+        )
         return on_user_columns(self.encoder_, traced)
 
     def constructed_columns(self) -> Iterator[tuple[int, Step, Floats]]:
@@ -137,7 +148,7 @@ class BaseCascade(TreeEstimator):
         for number, layer in enumerate(self.cascade_.layers, start=1):
             for block, importances in split_importances(self.cascade_, layer)[0].items():
                 if (step := self.cascade_.blocks[block].step) is not None:
-                    yield number, step, importances.mean(axis=0)
+                    yield number, step, as_shares(layer.shares[:-1] + 1e-12) @ importances
 
     def exit_layer(self, X: Any) -> NDArray[np.int32]:
         """Return the number, from 1, of the layer that answers each row."""
@@ -157,9 +168,16 @@ class BaseCascade(TreeEstimator):
         """Check the parameters. Foreign learners must have `method`."""
         for name in ("noisy_leaf_size", "max_layers", "patience"):
             check_number(name, getattr(self, name), low=1, integer=True)
+        check_number("large_table", self.large_table, low=0, integer=True, optional=True)
         check_number("tol", self.tol, low=0)
         check_number("max_time", self.max_time, low=0, optional=True)
-        for name in ("group_repeats", "require_signal", "blend_layers", "ridge_scores"):
+        for name in (
+            "group_repeats",
+            "require_signal",
+            "calibrate",
+            "blend_layers",
+            "ridge_scores",
+        ):
             check_choice(name, getattr(self, name), (False, True))
         ForestSettings.of(self, kind="random")
         if not isinstance(self.learners, list | tuple) or not self.learners:
@@ -175,7 +193,10 @@ class BaseCascade(TreeEstimator):
             wiring=self._whole_wiring(),
             noisy_leaf_size=self.noisy_leaf_size,
             require_signal=self.require_signal and not is_validated,
+            calibrate=self.calibrate,
             blend_layers=self.blend_layers,
+            ridge_scores=self.ridge_scores,
+            large_table=self.large_table if self.calibrate else None,
             max_layers=self.max_layers,
             patience=self.patience,
             tol=self.tol,
@@ -183,7 +204,7 @@ class BaseCascade(TreeEstimator):
         )
 
     def _whole_wiring(self) -> Wiring:
-        """Put the derived columns, scanner and ridge scores before the model's own constructors."""
+        """Put the derived columns and the scanner before the model's own constructors."""
         scanner = self.scanner
         if isinstance(scanner, tuple | list):
             scanner = MultiGrainedScanner(shape=tuple(scanner))
@@ -193,13 +214,14 @@ class BaseCascade(TreeEstimator):
             )
         check_choice("derive_columns", self.derive_columns, (False, True))
         derived = (CategoryConstructor(), CalendarConstructor()) if self.derive_columns else ()
-        ridge = (RidgeConstructor(),) if self.ridge_scores else ()
         own = self.wiring()
-        return replace(own, constructors=(*derived, *as_chain(scanner), *ridge, *own.constructors))
+        return replace(own, constructors=(*derived, *as_chain(scanner), *own.constructors))
 
     def _read_learner(self, parameter: str, learner: Any, method: str) -> Any:
         if isinstance(learner, str):
-            check_choice(f"A forest's kind in {parameter}", learner, KINDS)
+            check_choice(f"A learner's kind in {parameter}", learner, KINDS + BOOSTED_KINDS)
+            if learner in BOOSTED_KINDS:
+                return BoostSettings.of(learner)
             return ForestSettings.of(self, kind=learner)
         if not (hasattr(learner, "fit") and hasattr(learner, method)):
             raise ValueError(
@@ -233,13 +255,14 @@ class BaseCascade(TreeEstimator):
         with monitor.watching():
             bins, codes = bin_columns(table.values, self.n_jobs)
             if self.group_repeats:
-                repeats = Repeats.find(codes, targets, groups)
+                repeats = Repeats.find(table.values, codes, targets, groups)
             else:
                 repeats = Repeats.ignore(targets, groups)
             hold_out = plan_hold_out(
                 self.cv, repeats.units, targets.labels, rng, table.values, y, groups
             )
-            blocks = BlockMaker(table, bins, codes, recipe)
+            chain = recipe.wiring.constructors
+            blocks = BlockMaker(table, bins, codes, chain, recipe.reads_only_codes)
             return Growth(
                 recipe,
                 blocks,
@@ -253,13 +276,11 @@ class BaseCascade(TreeEstimator):
                 monitor,
             ).run()
 
-    def _check_cascade(self, n_outputs: int, is_regression: bool) -> int:
-        """Check the shared fitted state. Return the number of training rows."""
+    def _check_cascade(self, n_outputs: int, is_regression: bool) -> None:
+        """Check the fitted state that both tasks have."""
         require(self.cascade_.is_regression == is_regression, "the cascade is of another task")
         self.cascade_.check(len(self.encoder_.columns_), n_outputs)
-        exits = self.held_out_exit_layer_
-        require_array("the exit layers", exits, np.int32, None)
-        require(len(exits) and 1 <= exits.min() <= exits.max() <= self.n_layers_, "bad exit layers")
+        self.held_out_summary_.check(n_outputs, is_regression)
         history = getattr(self, "history_", [])
         kept = [record.layer for record in history if record.kept]
         require(kept == list(range(1, self.n_layers_ + 1)), "the history does not fit the layers")
@@ -267,7 +288,7 @@ class BaseCascade(TreeEstimator):
         for record in [] if is_regression else history:
             require_array("a layer's confidences", record.confidence, np.float64, record.rows)
             require_array("a layer's hits", record.correct, np.bool_, record.rows)
-        return len(exits)
+        require(all(0 < record.rows < 2**62 for record in history), "a layer has no rows")
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "cascade_")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -12,14 +13,15 @@ from sklearn.utils.validation import check_is_fitted
 from cascade_core._cascade.growth import Stage, Verdict
 from cascade_core._cascade.seams import Wiring
 from cascade_core._data.encoder import learn_table
-from cascade_core._data.labels import match_labels, read_labels, weigh_classes
+from cascade_core._data.labels import read_labels, read_validation_labels, weigh_classes
 from cascade_core._data.targets import Targets
-from cascade_core._decision.rule import DecisionRule, check_decision, fit_rule
-from cascade_core._decision.scoring import Scorer
+from cascade_core._decision.held_out import HeldOutSummary
+from cascade_core._decision.rule import DecisionRules, check_decision
+from cascade_core._decision.scoring import Scorer, Truth
 from cascade_core._estimators.cascade import BaseCascade, as_chain
 from cascade_core._estimators.partitions import over_partitions
 from cascade_core._runtime.arrays import Floats
-from cascade_core._runtime.checks import check_weights, require, require_array
+from cascade_core._runtime.checks import check_weights, require
 from cascade_core._trees.estimator import check_classes
 
 
@@ -35,7 +37,7 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):
     decision : {"argmax", "f1_macro", "balanced_accuracy"} or array
         How `predict` picks a class from the probabilities: the largest, the best for that metric,
         or the least expected cost under a matrix `costs[true, predicted]` in the order of
-        `classes_`. `predict_proba` is not affected.
+        `classes_`. `predict_proba` is not affected. It may be changed on a fitted model.
     class_weight : dict or "balanced", optional
         Multiplies `sample_weight`, by label.
 
@@ -44,9 +46,9 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):
     classes_ : array
         The labels, sorted.
     held_out_proba_ : array
-        Each training row's probabilities, from trees that did not see it.
+        Each training row's probabilities, from learners that did not see it. Not saved.
     training_labels_ : array
-        Each training row's index into `classes_`.
+        Each training row's index into `classes_`. Not saved.
     """
 
     scoring: str | Callable[..., float] = "accuracy"
@@ -88,24 +90,27 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):
         weights = check_weights(sample_weight, len(labels))
         weights = weigh_classes(self.class_weight, classes, labels, weights)
         validation = self._read_validation(X_val, y_val)
+        truth = judged = Truth(X, labels, weights)
         if validation is not None:
-            val_labels = match_labels(y_val, classes, validation.shape[0])
+            own_classes, own_labels = read_validation_labels(y_val, classes, validation.shape[0])
+            judged = Truth(X_val, own_labels, np.ones(len(own_labels)), own_classes)
 
         def judge(stage: Stage) -> Verdict:
-            rule = fit_rule(self.decision, stage.answers, labels, weights)
-            if validation is None:
-                judged = stage.answers, rule, classes, labels, weights
-            else:
+            rules = DecisionRules.fit(stage.answers.of_learners, labels, weights)
+            proba = stage.answers.final
+            if validation is not None:
                 proba, _ = stage.cascade.predict(validation, self.n_jobs)
-                judged = proba, rule, classes, val_labels, np.ones(len(proba))
-            return Verdict(scorer.of_classes(*judged), rule)
+            score = scorer.of_classes(proba, rules.rule(self.decision), classes, judged)
+            return Verdict(score, rules)
 
         targets = Targets.of_classes(labels, len(classes), weights)
         stage, self.history_, verdicts = self._grow(recipe, table, targets, groups, judge, rng)
+        self.rules_ = tuple(cast(DecisionRules, verdict.rules) for verdict in verdicts)
+        self.held_out_proba_, self.held_out_score_ = stage.answers.final, verdicts[-1].score
+        if validation is not None:
+            rule = self.rules_[-1].rule(self.decision)
+            self.held_out_score_ = scorer.of_classes(self.held_out_proba_, rule, classes, truth)
         self.cascade_, self.held_out_exit_layer_ = stage.cascade, stage.exits
-        self.rules_ = tuple(cast(DecisionRule, verdict.rule) for verdict in verdicts)
-        self.held_out_proba_ = proba = stage.answers
-        self.held_out_score_ = scorer.of_classes(proba, self.rules_[-1], classes, labels, weights)
         return self
 
     @over_partitions
@@ -120,7 +125,7 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each row's class, chosen by the decision rule."""
         proba = self._answer(X)
-        return np.asarray(self.classes_[self.rules_[-1].choose(proba)])
+        return np.asarray(self.classes_[self.rules_[-1].rule(self.decision).choose(proba)])
 
     def decide(self, proba: ArrayLike) -> NDArray[Any]:
         """Return the classes that the decision rule picks from these probabilities."""
@@ -130,7 +135,7 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):
             raise ValueError(
                 f"proba needs {len(self.classes_)} columns; its shape is {proba.shape}."
             )
-        return np.asarray(self.classes_[self.rules_[-1].choose(proba)])
+        return np.asarray(self.classes_[self.rules_[-1].rule(self.decision).choose(proba)])
 
     def staged_predict_proba(self, X: Any) -> Iterator[Floats]:
         """Yield the probabilities of the cascade cut after each of its layers."""
@@ -139,19 +144,20 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):
     def staged_predict(self, X: Any) -> Iterator[NDArray[Any]]:
         """Yield the predictions of the cascade cut after each of its layers."""
         for depth, proba in enumerate(self._answer_by_layer(X)):
-            yield self.classes_[self.rules_[depth].choose(proba)]
+            yield self.classes_[self.rules_[depth].rule(self.decision).choose(proba)]
+
+    @cached_property
+    def held_out_summary_(self) -> HeldOutSummary:
+        """The held-out results, without the rows' order."""
+        return HeldOutSummary.of_classes(self.training_labels_, self.held_out_proba_)
 
     def check_state(self) -> None:
         """Raise ValueError unless the fitted state, as read from a file, is safe to use."""
         n_classes = check_classes(self.classes_)
-        n_rows = self._check_cascade(n_classes, is_regression=False)
+        self._check_cascade(n_classes, is_regression=False)
         require(len(self.rules_) == self.n_layers_, "a layer has no decision rule")
-        for rule in self.rules_:
-            rule.check(n_classes)
-        labels = self.training_labels_
-        require_array("held_out_proba_", self.held_out_proba_, np.float64, n_rows, n_classes)
-        require_array("training_labels_", labels, np.int32, n_rows)
-        require(0 <= labels.min() <= labels.max() < n_classes, "a training label is unknown")
+        for rules in self.rules_:
+            rules.check(n_classes)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

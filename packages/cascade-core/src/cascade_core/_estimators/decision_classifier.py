@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from cascade_core._data.containers import take_rows
 from cascade_core._data.folds import deal_folds, fit_out_of_fold
 from cascade_core._data.labels import encode_labels
-from cascade_core._decision.rule import check_decision, fit_rule
+from cascade_core._decision.rule import DecisionRules, check_decision
 from cascade_core._runtime.arrays import Floats
 from cascade_core._runtime.checks import check_number
 from cascade_core._runtime.monitor import Monitor
@@ -49,7 +49,7 @@ class DecisionRuleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         self.classes_, labels = encode_labels(y, len(np.asarray(y)))
         check_decision(self.decision, len(self.classes_))
         proba = self._cross_validate(indexable(X)[0], labels)
-        self.rule_ = fit_rule(self.decision, proba, labels, np.ones(len(labels)))
+        self.rules_ = DecisionRules.fit(proba, labels, np.ones(len(labels)))
         return self
 
     def _cross_validate(self, X: Any, labels: NDArray[np.int32]) -> Floats:
@@ -60,13 +60,13 @@ class DecisionRuleClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the estimator's own probabilities, which the rule does not change."""
-        check_is_fitted(self, "rule_")
+        check_is_fitted(self, "rules_")
         return np.asarray(self.estimator_.predict_proba(X))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each row's class, chosen by the rule."""
         proba = self.predict_proba(X)
-        return np.asarray(self.classes_[self.rule_.choose(proba)])
+        return np.asarray(self.classes_[self.rules_.rule(self.decision).choose(proba)])
 
     @property
     def n_features_in_(self) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,11 +14,12 @@ from cascade_core._cascade.seams import Wiring
 from cascade_core._data.encoder import learn_table
 from cascade_core._data.labels import read_numbers
 from cascade_core._data.targets import Targets, TargetScale
-from cascade_core._decision.scoring import Scorer
+from cascade_core._decision.held_out import HeldOutSummary
+from cascade_core._decision.scoring import Scorer, Truth
 from cascade_core._estimators.cascade import BaseCascade, as_chain
 from cascade_core._estimators.partitions import over_partitions
 from cascade_core._runtime.arrays import Floats
-from cascade_core._runtime.checks import check_weights, require_array
+from cascade_core._runtime.checks import check_weights
 
 _LARGEST_TARGET = 1e150  # Squared errors must stay finite.
 
@@ -34,12 +36,13 @@ class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):
     Attributes
     ----------
     held_out_prediction_ : array
-        Each training row's prediction, from trees that did not see it.
+        Each training row's prediction, from learners that did not see it. Not saved.
     training_targets_ : array
-        Each training row's target.
+        Each training row's target. Not saved.
     """
 
     scoring: str | Callable[..., float] = "r2"
+    min_samples_leaf: float = 3  # A leaf of one row would put that row's target into the model.
 
     def fit(
         self,
@@ -63,20 +66,22 @@ class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):
         scale = TargetScale.of(numbers)
         self.scale_, self.training_targets_ = scale, numbers
         validation = self._read_validation(X_val, y_val)
+        truth = judged = Truth(X, numbers, weights)
         if validation is not None:
-            val_numbers = read_numbers(y_val, validation.shape[0])
+            n_rows = validation.shape[0]
+            judged = Truth(X_val, read_numbers(y_val, n_rows), np.ones(n_rows))
 
         def judge(stage: Stage) -> Verdict:
-            if validation is None:
-                return Verdict(scorer.of_numbers(scale.restore(stage.answers), numbers, weights))
-            prediction = scale.restore(stage.cascade.predict(validation, self.n_jobs)[0])
-            return Verdict(scorer.of_numbers(prediction, val_numbers, np.ones(len(prediction))))
+            outputs = stage.answers.final
+            if validation is not None:
+                outputs, _ = stage.cascade.predict(validation, self.n_jobs)
+            return Verdict(scorer.of_numbers(scale.restore(outputs), judged))
 
         targets = Targets.of_numbers(scale.shrink(numbers), weights)
         stage, self.history_, _ = self._grow(recipe, table, targets, groups, judge, rng)
+        self.held_out_prediction_ = scale.restore(stage.answers.final)
+        self.held_out_score_ = scorer.of_numbers(self.held_out_prediction_, truth)
         self.cascade_, self.held_out_exit_layer_ = stage.cascade, stage.exits
-        self.held_out_prediction_ = scale.restore(stage.answers)
-        self.held_out_score_ = scorer.of_numbers(self.held_out_prediction_, numbers, weights)
         return self
 
     @over_partitions
@@ -90,13 +95,14 @@ class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):
         for outputs in self._answer_by_layer(X):
             yield self.scale_.restore(outputs)
 
+    @cached_property
+    def held_out_summary_(self) -> HeldOutSummary:
+        """The held-out results, without the rows' order or their exact targets."""
+        return HeldOutSummary.of_numbers(self.training_targets_, self.held_out_prediction_)
+
     def check_state(self) -> None:
         """Raise ValueError unless the fitted state, as read from a file, is safe to use."""
-        n_outputs = self.scale_.check()
-        n_rows = self._check_cascade(n_outputs, is_regression=True)
-        shape = (n_rows,) if self.scale_.is_flat else (n_rows, n_outputs)
-        require_array("training_targets_", self.training_targets_, np.float64, *shape)
-        require_array("held_out_prediction_", self.held_out_prediction_, np.float64, *shape)
+        self._check_cascade(self.scale_.check(), is_regression=True)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -20,3 +20,11 @@ def as_shares(amounts: Floats) -> Floats:
     """Scale the last axis to sum to 1, unless it is all zero."""
     totals = amounts.sum(axis=-1, keepdims=True)
     return amounts / np.where(totals > 0, totals, 1)
+
+
+def softmax(scores: Floats) -> Floats:
+    """Turn each row of scores into probabilities, in place."""
+    scores -= scores.max(axis=1, keepdims=True)
+    np.exp(scores, out=scores)
+    scores /= scores.sum(axis=1, keepdims=True)
+    return scores

@@ -14,19 +14,19 @@ class OutOfTimeError(Exception):
 
 @dataclass(frozen=True)
 class Budget:
-    """The moment, on the clock of `time.monotonic`, at which a fit should end."""
+    """The moment at which a fit should end, on the wall clock that a cluster's machines share."""
 
     deadline: float = math.inf
 
     @classmethod
     def starting_now(cls, seconds: float | None) -> Self:
         """Return a budget of so many seconds; for None, one without limit."""
-        return cls(math.inf if seconds is None else time.monotonic() + seconds)
+        return cls(math.inf if seconds is None else time.time() + seconds)
 
     @property
     def is_spent(self) -> bool:
         """Whether the deadline has passed."""
-        return time.monotonic() > self.deadline
+        return time.time() > self.deadline
 
 
 class Interrupting(Monitor):

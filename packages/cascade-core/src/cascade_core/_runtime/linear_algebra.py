@@ -11,11 +11,14 @@ from threadpoolctl import ThreadpoolController
 from cascade_core._runtime.arrays import Floats
 from cascade_core._runtime.jit import kernel
 
+_WIDE_ENOUGH = 32
 _BLAS_LOCK = threading.Lock()
 
 
 def multiply(rows: Floats, matrix: Floats) -> Floats:
     """Return `rows @ matrix`, each row summed in one fixed order, which BLAS does not promise."""
+    if matrix.shape[1] < min(_WIDE_ENOUGH, len(rows)):  # The same sums, along the longer side.
+        return multiply(matrix.T, rows.T).T
     product = np.zeros((len(rows), matrix.shape[1]))
     _add_product(np.ascontiguousarray(rows), np.ascontiguousarray(matrix), product)
     return product
@@ -23,11 +26,21 @@ def multiply(rows: Floats, matrix: Floats) -> Floats:
 
 @kernel
 def _add_product(rows: Floats, matrix: Floats, product: Floats) -> None:
+    """Add four of the matrix's rows at a time, which saves loads and keeps the order of the sum."""
+    n_even = len(matrix) - len(matrix) % 4
     for row in range(len(rows)):
-        for inner in range(len(matrix)):
-            factor = rows[row, inner]
-            for column in range(matrix.shape[1]):
-                product[row, column] += factor * matrix[inner, column]
+        sums = product[row]
+        for inner in range(0, n_even, 4):
+            a, b = rows[row, inner], rows[row, inner + 1]
+            c, d = rows[row, inner + 2], rows[row, inner + 3]
+            first, second = matrix[inner], matrix[inner + 1]
+            third, fourth = matrix[inner + 2], matrix[inner + 3]
+            for i in range(len(sums)):
+                sums[i] = sums[i] + a * first[i] + b * second[i] + c * third[i] + d * fourth[i]
+        for inner in range(n_even, len(matrix)):
+            factor, last = rows[row, inner], matrix[inner]
+            for i in range(len(sums)):
+                sums[i] += factor * last[i]
 
 
 @contextmanager

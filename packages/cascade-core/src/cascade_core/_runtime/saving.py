@@ -12,9 +12,7 @@ class Saved:
     What it holds is built already, so an upgrade meets its parts in their present form.
     """
 
-    name: str
-    cls: type | None
-    """None if no present class has the name: the upgrade of its owner must then take it apart."""
+    cls: type
     fields: dict[str, Any]
     """A record's fields, or an estimator's parameters."""
     attributes: dict[str, Any] | None = None
@@ -22,7 +20,7 @@ class Saved:
 
     def is_a(self, base: type) -> bool:
         """Tell whether it will be an instance of `base`, whichever package its own class is in."""
-        return self.cls is not None and issubclass(self.cls, base)
+        return issubclass(self.cls, base)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,8 +42,8 @@ class SavedState:
     upgrades : tuple of callables
         The first changes a `Saved` of version 1 into version 2, in place, and so on. Each sees
         every record and estimator of the file. To change what a release saved, add one.
-    retired : tuple of str
-        Records that only older versions have.
+    former_attributes : tuple of str
+        Arrays that only older versions saved. A model keeps those that its file has.
     """
 
     package: str
@@ -54,7 +52,7 @@ class SavedState:
     records: tuple[type, ...] = ()
     attributes: Mapping[type, Mapping[str, Any]] = field(default_factory=dict)
     upgrades: tuple[Callable[[Saved], None], ...] = ()
-    retired: tuple[str, ...] = ()
+    former_attributes: tuple[str, ...] = ()
 
     @property
     def version(self) -> int:

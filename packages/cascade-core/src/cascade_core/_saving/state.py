@@ -3,13 +3,13 @@
 import numpy as np
 from sklearn.base import TransformerMixin
 
+from cascade_core._cascade.blending import Blend
 from cascade_core._cascade.blocks import Block
 from cascade_core._cascade.history import LayerRecord
 from cascade_core._cascade.layer import Layer
 from cascade_core._cascade.model import Cascade
 from cascade_core._cascade.repeats import Copies, Memory
-from cascade_core._constructors.ridge.scores import RidgeConstructor, RidgeScores
-from cascade_core._constructors.ridge.standardising import Standardiser
+from cascade_core._constructors.ridge import RidgeConstructor
 from cascade_core._constructors.scanning.grain import Grain
 from cascade_core._constructors.scanning.layout import Layout
 from cascade_core._constructors.scanning.patches import Patches
@@ -18,7 +18,8 @@ from cascade_core._constructors.scanning.window import Window
 from cascade_core._constructors.transformers import Transformed
 from cascade_core._data.encoder import TableEncoder
 from cascade_core._data.targets import TargetScale
-from cascade_core._decision.rule import DecisionRule
+from cascade_core._decision.held_out import HeldOutSummary
+from cascade_core._decision.rule import DecisionRule, DecisionRules
 from cascade_core._estimators.binned_forest import (
     BinnedForest,
     BinnedForestClassifier,
@@ -27,11 +28,15 @@ from cascade_core._estimators.binned_forest import (
 from cascade_core._estimators.cascade import BaseCascade
 from cascade_core._estimators.classifier import BaseCascadeClassifier, CascadeClassifier
 from cascade_core._estimators.regressor import BaseCascadeRegressor, CascadeRegressor
+from cascade_core._learners.ridge import RidgeLearner
+from cascade_core._learners.ridge_scores import RidgeScores
+from cascade_core._learners.standardising import Standardiser
 from cascade_core._runtime.saving import SavedState
 from cascade_core._saving import tables
-from cascade_core._saving.version_1 import from_version_1
+from cascade_core._saving.version_1 import PER_ROW_ATTRIBUTES, from_version_1
 from cascade_core._trees.bagging import Bags
 from cascade_core._trees.binning import Bins
+from cascade_core._trees.boosting import Booster
 from cascade_core._trees.forest import Forest
 from cascade_core._trees.nodes import Trees
 
@@ -48,10 +53,11 @@ SAVED_STATE = SavedState(
     records=(
         *tables.RECORDS,
         TargetScale,
-        *(Bags, Bins, Forest, Trees),
-        *(Block, Cascade, Copies, DecisionRule, Layer, LayerRecord, Memory),
+        *(Bags, Bins, Booster, Forest, Trees),
+        *(DecisionRule, DecisionRules, HeldOutSummary),
+        *(Blend, Block, Cascade, Copies, Layer, LayerRecord, Memory),
         *(Grain, Layout, Patches, Window),
-        *(RidgeScores, Standardiser, Transformed),
+        *(RidgeLearner, RidgeScores, Standardiser, Transformed),
     ),
     attributes={
         TransformerMixin: {"_sklearn_output_config": dict[str, str]},
@@ -63,18 +69,11 @@ SAVED_STATE = SavedState(
             "cascade_": Cascade,
             "history_": list[LayerRecord],
             "held_out_score_": float,
-            "held_out_exit_layer_": np.ndarray,
+            "held_out_summary_": HeldOutSummary,
         },
-        BaseCascadeClassifier: {
-            "classes_": np.ndarray,
-            "rules_": tuple[DecisionRule, ...],
-            "held_out_proba_": np.ndarray,
-            "training_labels_": np.ndarray,
-        },
+        BaseCascadeClassifier: {"classes_": np.ndarray, "rules_": tuple[DecisionRules, ...]},
         BaseCascadeRegressor: {
             "scale_": TargetScale,
-            "held_out_prediction_": np.ndarray,
-            "training_targets_": np.ndarray,
         },
         MultiGrainedScanner: {
             "grains_": tuple[Grain, ...],
@@ -82,5 +81,6 @@ SAVED_STATE = SavedState(
             "row_shape_": tuple[int, ...] | list[int] | None,
         },
     },
+    former_attributes=PER_ROW_ATTRIBUTES,
     upgrades=(from_version_1,),
 )

@@ -17,7 +17,7 @@ def best_threshold(node: Node, low: int, high: int, work: Workspace) -> tuple[fl
     """Try every allowed gap between the node's codes, and return the best score and threshold."""
     _mark_occupied(work.codes[: node.n_rows], work.occupied)
     if node.n_slots == 2:  # Told that the number is constant, the compiler unrolls the loops on it.
-        pair = Node(node.n_rows, 2, node.n_weight_slots, node.weight)
+        pair = Node(node.n_rows, 2, node.n_weight_slots, node.weight, node.l2)
         return _scan_histogram(pair, low, high, work)
     n_cells = min(node.n_rows, high - low + 1) * node.n_slots
     if len(work.amounts) == 1 and n_cells > _CELLS_PER_SORTED_ROW * node.n_rows:

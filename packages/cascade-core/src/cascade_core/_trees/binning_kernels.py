@@ -1,5 +1,7 @@
 """Kernels that choose a column's bin edges and look values up in them."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -75,8 +77,11 @@ def _place_edges(values: Floats, n_distinct: int, edges: Floats) -> int:
 
 @subkernel
 def _between(below: float, above: float) -> float:
+    """Return a round number near the middle. From exact middles, the values could be worked out."""
     middle = below / 2 + above / 2
-    return middle if below <= middle < above else below  # Neighbouring floats have no middle.
+    step = math.ldexp(0.5, math.frexp(above / 2 - below / 2)[1])
+    rounded = np.rint(middle / step) * step
+    return rounded if below <= rounded < above else below  # Neighbouring floats have no middle.
 
 
 @kernel

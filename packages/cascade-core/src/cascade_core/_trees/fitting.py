@@ -30,6 +30,7 @@ from cascade_core._trees.workspace import Rules, Workspace
 # About a third of a second of work, so that progress, Ctrl-C and the time budget are prompt.
 _CELL_READS_PER_BATCH = 2e8
 _NODES_PER_CALL = 1 << 18
+_SUMS_AT_ONCE = 1 << 20
 _UNUSED_FOLD = 2**62
 
 
@@ -83,10 +84,10 @@ def grow_forests(
 
 def predict_held_out(
     forests: Sequence[Forest], codes: Codes, hold_out: HoldOut, n_jobs: int | None, monitor: Monitor
-) -> Floats:
+) -> NDArray[np.float32]:
     """Return the training rows' held-out vectors, of shape (rows, forests, outputs)."""
     n_rows = codes.shape[1]
-    vectors = np.empty((n_rows, len(forests), len(forests[0].prior)))
+    vectors = np.empty((n_rows, len(forests), len(forests[0].prior)), np.float32)
 
     def predict_part(part: slice) -> int:
         own_codes = np.ascontiguousarray(codes[:, part])
@@ -95,7 +96,8 @@ def predict_held_out(
         return int(part.stop - part.start)
 
     monitor.stage("held-out rows", n_rows)
-    for n_done in map_threads(predict_part, split_range(n_rows, 64, ROWS_AT_ONCE, n_jobs), n_jobs):
+    at_once = min(ROWS_AT_ONCE, _SUMS_AT_ONCE // vectors.shape[2])
+    for n_done in map_threads(predict_part, split_range(n_rows, 64, at_once, n_jobs), n_jobs):
         monitor.advance(n_done)
     return vectors
 
@@ -131,12 +133,7 @@ def _grow_batch(sample: Sample, batch: _Batch) -> list[_Grown]:
     n_rows, n_trees = len(sample.labels), len(batch.bags.seeds)
     work = Workspace.allocate(sample, batch.n_outputs)
     room = 2 * n_rows + (_NODES_PER_CALL if n_trees > 1 else 0)
-    buffer = Trees(
-        np.empty((room, 2), np.int32),
-        np.zeros(n_trees + 1, np.int64),
-        np.empty((room // 2, batch.n_outputs), np.float32),
-        np.zeros(n_trees + 1, np.int64),
-    )
+    buffer = Trees.allocate(n_trees, room, batch.n_outputs)
     seeds, folds = batch.bags.seeds.copy(), batch.bags.folds.copy()
     gains = np.zeros((n_trees, len(sample.codes)))
     pieces, first = [], 0
@@ -144,20 +141,9 @@ def _grow_batch(sample: Sample, batch: _Batch) -> list[_Grown]:
         rest = Bags(seeds[first:], folds[first:])
         n_grown = grow_trees(sample, rest, batch.rules, work, buffer, gains[first:])
         part = slice(first, first + n_grown)
-        pieces.append(
-            _Grown(_copy_out(buffer, n_grown), Bags(seeds[part], folds[part]), gains[part])
-        )
+        pieces.append(_Grown(buffer.first(n_grown), Bags(seeds[part], folds[part]), gains[part]))
         first += n_grown
     return pieces
-
-
-def _copy_out(buffer: Trees, n_trees: int) -> Trees:
-    return Trees(
-        buffer.nodes[: buffer.node_starts[n_trees]].copy(),
-        buffer.node_starts[: n_trees + 1].copy(),
-        buffer.leaves[: buffer.leaf_starts[n_trees]].copy(),
-        buffer.leaf_starts[: n_trees + 1].copy(),
-    )
 
 
 def _assemble(pieces: list[_Grown], targets: Targets) -> Forest:

@@ -11,7 +11,7 @@ from cascade_core._runtime.checks import require, require_array, require_offsets
 from cascade_core._trees.bagging import Bags
 from cascade_core._trees.binning import Codes
 from cascade_core._trees.nodes import PURE_LEAF, THRESHOLD_BITS, VECTOR_LEAF, Trees
-from cascade_core._trees.walking import add_leaves
+from cascade_core._trees.walking import Scratch, add_leaves
 
 _NEW_ROWS = HoldOut.out_of_bag(np.empty(0, np.int64))
 _NO_BAGS = Bags(np.empty(0, np.uint64), np.empty(0, np.int64))
@@ -41,7 +41,7 @@ class Forest:
         n_rows = codes.shape[1]
         sums, n_votes = np.zeros((n_rows, len(self.prior))), np.zeros(n_rows, np.int64)
         plan = (_NEW_ROWS, _NO_BAGS) if hold_out is None else (hold_out, self.bags)
-        scratch = np.empty((3, n_rows), np.uint32)
+        scratch = Scratch.allocate(n_rows)
         add_leaves(self.trees, np.ascontiguousarray(codes), *plan, scratch, sums, n_votes)
         if hold_out is None:
             sums /= self.n_trees

@@ -8,6 +8,7 @@ from cascade_core._runtime.arrays import Floats
 from cascade_core._runtime.jit import kernel, subkernel
 from cascade_core._trees.bagging import Bags, bootstrap_count
 from cascade_core._trees.nodes import CHILD, DETAIL, PURE_LEAF, THRESHOLD_BITS, VECTOR_LEAF, Trees
+from cascade_core._trees.randomness import random_fraction
 from cascade_core._trees.sample import Sample, view_column
 from cascade_core._trees.splitting import NO_COLUMN, divide_rows, find_split, is_pure, load_node
 from cascade_core._trees.workspace import Node, Rules, Workspace
@@ -24,8 +25,8 @@ def grow_trees(
 ) -> int:
     """Grow a tree for each of `bags` into `trees` while it has room, and return how many.
 
-    Each tree's fold must leave it a row. `gains` (trees, columns) gets the falls in impurity.
-    A seed that draws an empty bag is replaced in place.
+    Each tree's fold must leave it a row of some weight. `gains` (trees, columns) gets the falls in
+    impurity. A seed that draws an empty bag is replaced in place.
     """
     for tree in range(len(bags.seeds)):
         nodes = trees.nodes[trees.node_starts[tree] :]
@@ -33,7 +34,7 @@ def grow_trees(
         if len(nodes) < 2 * len(sample.labels) or len(leaves) < len(sample.labels):
             return tree
         while True:
-            n_rows = _fill_bag(sample, bags, tree, rules.bootstrap, work)
+            n_rows = _fill_bag(sample, bags, tree, rules, work)
             if n_rows > 0:
                 break
             bags.seeds[tree] += np.uint64(1)
@@ -49,19 +50,21 @@ def _fill_bag(
     sample: Sample,
     bags: Bags,
     tree: int,
-    bootstrap: bool,
+    rules: Rules,
     work: Workspace,
 ) -> int:
     seed, fold = bags.seeds[tree], bags.folds[tree]
     n_rows = 0
     for row in range(len(sample.labels)):
-        count = bootstrap_count(seed, sample.hold_out.units[row]) if bootstrap else 1
+        count = bootstrap_count(seed, sample.hold_out.units[row]) if rules.bootstrap else 1
+        if rules.bag_share < 1:
+            count *= random_fraction(~seed, row) < rules.bag_share
         count *= (fold == NO_FOLD) | (sample.hold_out.folds[row] != fold)
         work.bag_amounts[0, row] = count * sample.amounts[0, row]
         for k in range(1, len(sample.amounts)):
             work.bag_amounts[k, row] = count * sample.amounts[k, row]
         work.rows[np.uint64(n_rows)] = row
-        n_rows += count > 0
+        n_rows += work.bag_amounts[0, row] > 0
     return n_rows
 
 
@@ -88,7 +91,7 @@ def _grow_tree(
         if pure and len(sample.numbers) == 0:
             nodes[index, CHILD], nodes[index, DETAIL] = PURE_LEAF, sample.labels[rows[0]]
             continue
-        node = load_node(rows, sample.labels, work)
+        node = load_node(rows, sample.labels, rules.l2, work)
         if not pure and depth < rules.max_depth and len(rows) >= rules.min_samples_split:
             split = find_split(sample, rows, node, n_constant, rules, work)
             if split.column != NO_COLUMN:

@@ -32,6 +32,22 @@ class Trees(NamedTuple):
     leaves: NDArray[np.float32]
     leaf_starts: NDArray[np.int64]
 
+    @classmethod
+    def allocate(cls, n_trees: int, n_nodes: int, n_outputs: int) -> "Trees":
+        """Make room for the grower to write into."""
+        node_starts, leaf_starts = np.zeros((2, n_trees + 1), np.int64)
+        leaves = np.empty((n_nodes // 2, n_outputs), np.float32)
+        return cls(np.empty((n_nodes, 2), np.int32), node_starts, leaves, leaf_starts)
+
+    def first(self, n_trees: int) -> "Trees":
+        """Return a copy of the first so many trees."""
+        return Trees(
+            self.nodes[: self.node_starts[n_trees]].copy(),
+            self.node_starts[: n_trees + 1].copy(),
+            self.leaves[: self.leaf_starts[n_trees]].copy(),
+            self.leaf_starts[: n_trees + 1].copy(),
+        )
+
 
 def join_trees(parts: list[Trees]) -> Trees:
     """Copy several sets of trees into one."""

@@ -23,3 +23,9 @@ def random_below(state: NDArray[np.uint64], limit: int) -> int:
     state[0] += _GOLDEN
     fraction = random_bits(state[0], np.uint64(0)) >> np.uint64(32)
     return np.int64((fraction * np.uint64(limit)) >> np.uint64(32))  # type: ignore[return-value]
+
+
+@subkernel
+def random_fraction(seed: np.uint64, position: int) -> float:
+    """Return the number from 0 to 1 at `position` in the stream of `seed`."""
+    return float(np.int64(random_bits(seed, np.uint64(position)) >> np.uint64(11))) * 2.0**-53

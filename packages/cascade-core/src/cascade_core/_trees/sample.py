@@ -47,8 +47,12 @@ class Sample(NamedTuple):
             hold_out = HoldOut.out_of_bag(np.arange(codes.shape[1]))
         codes, targets = codes.take(by_class, axis=1), targets.take(by_class)
         amounts, hold_out = _in_fixed_point(targets), hold_out.take(by_class)
-        by_row = codes.T.flatten() if codes.size > _CACHED_CELLS else np.empty(0, np.uint8)
-        return cls(codes, by_row, targets.labels, targets.numbers, amounts, hold_out)
+        return cls(codes, by_row(codes), targets.labels, targets.numbers, amounts, hold_out)
+
+
+def by_row(codes: Codes) -> NDArray[np.uint8]:
+    """Return a sample's `codes_by_row`."""
+    return codes.T.flatten() if codes.size > _CACHED_CELLS else np.empty(0, np.uint8)
 
 
 class ColumnView(NamedTuple):

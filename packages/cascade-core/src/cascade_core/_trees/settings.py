@@ -26,6 +26,8 @@ class ForestSettings:
     max_features: float | str | None = "sqrt"
     least_leaf: int = 1
     """A floor under `min_samples_leaf`, which a cascade may raise."""
+    bag_share: float = 1.0
+    """The share of its bootstrap sample that a tree learns from, which a cascade may lower."""
 
     def __post_init__(self) -> None:
         check_choice("kind", self.kind, KINDS)
@@ -42,7 +44,7 @@ class ForestSettings:
     @classmethod
     def of(cls, estimator: Any, **given: Any) -> "ForestSettings":
         """Read the settings that are not `given` from an estimator's parameters."""
-        names = {field.name for field in fields(cls)} - {"least_leaf", *given}
+        names = {field.name for field in fields(cls)} - {"least_leaf", "bag_share", *given}
         return cls(**{name: getattr(estimator, name) for name in names}, **given)
 
     def resolve(self, sample: Sample, *, must_bootstrap: bool) -> Rules:
@@ -56,6 +58,7 @@ class ForestSettings:
             max_depth=int(min(self.max_depth or _NO_LIMIT, _NO_LIMIT)),
             min_samples_split=max(_count(self.min_samples_split, n_rows), 2 * min_leaf),
             min_samples_leaf=min_leaf,
+            bag_share=float(self.bag_share),
             min_weight_leaf=int(self.min_weight_fraction_leaf * sample.amounts[0].sum()),
         )
 

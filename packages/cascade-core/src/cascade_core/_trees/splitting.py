@@ -36,7 +36,9 @@ def is_pure(rows: NDArray[np.uint32], sample: Sample) -> bool:
 
 
 @subkernel
-def load_node(rows: NDArray[np.uint32], labels: NDArray[np.int32], work: Workspace) -> Node:
+def load_node(
+    rows: NDArray[np.uint32], labels: NDArray[np.int32], l2: float, work: Workspace
+) -> Node:
     """Fill the slots, amounts and totals of `work` for these rows."""
     slot, label, total, weight = 0, labels[rows[0]], 0, 0
     for i in range(len(rows)):
@@ -55,7 +57,7 @@ def load_node(rows: NDArray[np.uint32], labels: NDArray[np.int32], work: Workspa
             work.amounts[k, i] = amount
             output_total += amount
         work.totals[k] = output_total
-    return Node(len(rows), slot + len(work.amounts), slot + 1, weight + total)
+    return Node(len(rows), slot + len(work.amounts), slot + 1, weight + total, l2)
 
 
 @subkernel
@@ -111,7 +113,7 @@ def _unsplit_score(node: Node, work: Workspace) -> float:
     squares = 0.0
     for slot in range(node.n_slots):
         squares += float(work.totals[slot]) ** 2
-    return squares / node.weight
+    return (squares + node.weight * node.l2) / (node.weight + node.l2)
 
 
 @subkernel

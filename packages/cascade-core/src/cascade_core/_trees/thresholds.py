@@ -76,6 +76,11 @@ def random_threshold(node: Node, low: int, high: int, work: Workspace) -> tuple[
 
 @subkernel
 def split_score(left_squares: float, right_squares: float, left_weight: int, node: Node) -> float:
-    """Return a split's score from each side's sum of squared slots."""
+    """Return a split's score from each side's sum of squared slots.
+
+    With `l2`, a side of weight H and sums G scores H + G² / (H + l2), as in boosting.
+    """
     left, right = float(left_weight), float(node.weight - left_weight)
+    left_squares, right_squares = left_squares + left * node.l2, right_squares + right * node.l2
+    left, right = left + node.l2, right + node.l2
     return (left_squares * right + right_squares * left) / (left * right)  # One division, not two.

@@ -23,6 +23,10 @@ class Rules(NamedTuple):
     """In the fixed point of the sample's amounts."""
     n_preferred: int = 0
     """The first so many columns win a tie with the others."""
+    l2: float = 0.0
+    """A weight, in fixed point, that is added to each side of a split. It damps small sides."""
+    bag_share: float = 1.0
+    """The share of a bootstrap sample that a tree learns from."""
 
 
 class Workspace(NamedTuple):
@@ -89,3 +93,4 @@ class Node(NamedTuple):
     n_weight_slots: int
     """The first so many slots add up to the node's weight."""
     weight: int
+    l2: float

@@ -51,7 +51,8 @@ def predictions_of(
 
 def _of_classifier(model: BaseCascadeClassifier, X: Any, y: ArrayLike | None) -> Predictions:
     if y is None:
-        true, proba = model.classes_[model.training_labels_], model.held_out_proba_
+        summary = model.held_out_summary_
+        true, proba = model.classes_[summary.truth], summary.answers.astype(np.float64)
     else:
         proba = model.predict_proba(X)
         true = _spelled_like(model.classes_, y, len(proba))
@@ -72,7 +73,7 @@ def _spelled_like(classes: NDArray[Any], y: ArrayLike, n_rows: int) -> NDArray[A
 
 def _of_regressor(model: BaseCascadeRegressor, X: Any, y: ArrayLike | None) -> Predictions:
     if y is None:
-        true, predicted = model.training_targets_, model.held_out_prediction_
+        true, predicted = model.held_out_summary_.truth, model.held_out_summary_.answers
     else:
         predicted = model.predict(X)
         true = read_numbers(y, len(predicted))

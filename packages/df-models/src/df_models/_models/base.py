@@ -17,9 +17,11 @@ _EVERY_PAPER = {
     "tol": 0,
     "group_repeats": False,
     "require_signal": False,
+    "calibrate": False,
     "blend_layers": False,
     "derive_columns": False,
     "ridge_scores": False,
+    "min_samples_leaf": 1,
 }
 """Our departures from all four papers, switched off."""
 

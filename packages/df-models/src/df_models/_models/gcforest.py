@@ -40,8 +40,6 @@ class GCForestRegressor(DeepForest, BaseCascadeRegressor):
 
     PUBLISHED: ClassVar[Mapping[str, Any]] = _GCFOREST
 
-    ridge_scores: bool = True
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class _ScreeningForest(DeepForest, BaseCascadeClassifier):
@@ -111,7 +109,7 @@ class DBCForestClassifier(_ScreeningForest):
     }
 
     bin_size: int = 100
-    ridge_scores: bool = True
+    large_table: int | None = 4000
 
     def wiring(self) -> Wiring:
         """Return the binned gate."""

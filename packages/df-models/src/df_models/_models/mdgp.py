@@ -72,6 +72,7 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
     """
 
     PUBLISHED: ClassVar[Mapping[str, Any]] = {
+        "learners": ("random", "random", "extra", "extra"),
         "n_estimators": 50,
         "cv": 5,
         "scoring": "f1_macro",
@@ -105,7 +106,6 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
     hardness_threshold: float = 0.05
     construct_first_layer: bool = False
     keep_original: bool = True
-    ridge_scores: bool = True
     screen: Any = None
 
     def wiring(self) -> Wiring:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cascade_core.toolkit import Saved
 from df_models.model_file.arrays import ArrayReader, check_shape
 from df_models.model_file.limits import ModelFileError, check_depth, check_dict_size
-from df_models.model_file.registry import ESTIMATORS, RECORDS, RETIRED
+from df_models.model_file.registry import ESTIMATORS, RECORDS
 from df_models.model_file.schema import check_attributes, check_fields
 
 
@@ -31,11 +31,10 @@ class Reader:
             case dict() if len(node) != 1:
                 raise ModelFileError("a value must have exactly one tag")
             case {"record": [str(name), dict(fields)]}:
-                cls = _look_up(RECORDS | RETIRED, name)
-                return self._record(Saved(name, cls, self._named(fields, depth)))
+                return self._record(Saved(_look_up(RECORDS, name), self._named(fields, depth)))
             case {"estimator": [str(name), dict(parameters), *state]} if len(state) < 2:
                 parts = [self._named(part, depth) for part in (parameters, *state)]
-                return self._estimator(Saved(name, _look_up(ESTIMATORS, name), *parts))
+                return self._estimator(Saved(_look_up(ESTIMATORS, name), *parts))
             case {"array": [str(dtype), shape]}:
                 return self._arrays.read(dtype, shape)
             case dict():
@@ -49,15 +48,13 @@ class Reader:
     def _record(self, saved: Saved) -> Any:
         for upgrade in self._upgrades:
             upgrade(saved)
-        if saved.cls is None:
-            return saved
         check_fields(saved.cls, saved.fields)
         return saved.cls(**saved.fields)
 
     def _estimator(self, saved: Saved) -> Any:
         for upgrade in self._upgrades:
             upgrade(saved)
-        estimator = ESTIMATORS[saved.name](**saved.fields)
+        estimator = saved.cls(**saved.fields)
         if saved.attributes is not None:
             check_attributes(type(estimator), saved.attributes)
             vars(estimator).update(saved.attributes)

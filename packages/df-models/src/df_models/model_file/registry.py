@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
+import numpy as np
 from sklearn import model_selection
 
 import cascade_core.toolkit
@@ -32,7 +33,7 @@ ESTIMATORS = MODELS | {
 }
 """Classes that keep each argument of their constructor in an attribute of the same name."""
 RECORDS = {cls.__name__: cls for state in PACKAGES for cls in state.records}
-RETIRED = {name: None for state in PACKAGES for name in state.retired}
+FORMER_ATTRIBUTES = {name: np.ndarray for state in PACKAGES for name in state.former_attributes}
 
 
 @cache

@@ -10,7 +10,7 @@ import numpy as np
 
 from cascade_core import Step
 from df_models.model_file.limits import ModelFileError
-from df_models.model_file.registry import RECORDS, saved_attributes
+from df_models.model_file.registry import FORMER_ATTRIBUTES, RECORDS, saved_attributes
 
 _SCALAR_TYPES: dict[type, tuple[type, ...]] = {
     bool: (bool, np.bool_),
@@ -34,9 +34,10 @@ def check_fields(cls: type, fields: Mapping[str, Any]) -> None:
 
 def check_attributes(cls: type, attributes: Mapping[str, Any]) -> None:
     """Refuse fitted attributes that an estimator does not save, or that have the wrong type."""
-    if unknown := attributes.keys() - saved_attributes(cls).keys():
+    types = saved_attributes(cls) | FORMER_ATTRIBUTES
+    if unknown := attributes.keys() - types.keys():
         raise ModelFileError(f"{cls.__name__} has unknown attributes: {sorted(unknown)}")
-    _check_types(cls, attributes, saved_attributes(cls))
+    _check_types(cls, attributes, types)
 
 
 def conforms(value: Any, annotation: Any) -> bool:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from cascade_core._cascade.seams import LayerData
 from cascade_core._constructors.columns.selection import (
     check_columns,
     columns_of_kind,
     read_columns,
     single_sources,
 )
+from cascade_core._learners.layer_data import LayerData
 from cascade_core._runtime.arrays import Floats, Indices, Matrix
 from cascade_core._runtime.checks import require, require_array
 

@@ -15,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from cascade_core._cascade.seams import LayerData
 from cascade_core._constructors.columns.selection import (
     check_columns,
     columns_of_kind,
@@ -24,6 +23,7 @@ from cascade_core._constructors.columns.selection import (
 )
 from cascade_core._data.folds import list_folds
 from cascade_core._data.targets import Targets
+from cascade_core._learners.layer_data import LayerData
 from cascade_core._runtime.arrays import Floats, Indices, Matrix
 from cascade_core._runtime.checks import require, require_array, require_offsets
 

@@ -11,7 +11,6 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from cascade_core._cascade.repeats import Repeats
-from cascade_core._cascade.seams import LayerData
 from cascade_core._constructors.scanning.grain import Grain
 from cascade_core._constructors.scanning.layout import Layout
 from cascade_core._constructors.scanning.learning import GrainPlan, fit_grain
@@ -21,6 +20,7 @@ from cascade_core._data.encoder import learn_table
 from cascade_core._data.folds import HoldOut, encode_groups, plan_hold_out
 from cascade_core._data.labels import read_targets
 from cascade_core._data.table import Table
+from cascade_core._learners.layer_data import LayerData
 from cascade_core._runtime.arrays import Matrix
 from cascade_core._runtime.checks import check_choice, check_number, check_weights, require
 from cascade_core._runtime.monitor import Monitor
@@ -172,10 +172,10 @@ class MultiGrainedScanner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Tre
         groups = None if groups is None else encode_groups(groups, len(weights))
         monitor = self.make_monitor()
         with monitor.watching():
-            repeats = Repeats.find(bin_columns(values, self.n_jobs)[1], targets, groups)
+            repeats = Repeats.find(values, bin_columns(values, self.n_jobs)[1], targets, groups)
             hold_out = plan_hold_out(self.cv, repeats.units, targets.labels, rng, values, y, groups)
             self.grains_ = tuple(
-                fit_grain(plan, values, repeats.learnt, hold_out, rng, self.n_jobs, monitor)
+                fit_grain(plan, values, targets, hold_out, rng, self.n_jobs, monitor)
                 for plan in plans
             )
         return values, hold_out, monitor

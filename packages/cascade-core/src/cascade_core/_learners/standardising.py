@@ -31,6 +31,8 @@ class Standardiser:
     centres: Floats
     units: Floats
     """Signed. What a term's distance from its centre is divided by."""
+    reach: float = 3.0
+    """Scores are bent so that none gets beyond this, or one outlier would be far from all rows."""
 
     @classmethod
     def of(cls, table: Table, rng: np.random.Generator) -> "Standardiser":
@@ -63,6 +65,7 @@ class Standardiser:
         with np.errstate(over="ignore"):
             scores = np.clip((terms - self.centres) / self.units, -_FARTHEST, _FARTHEST)
         scores[np.isnan(scores)] = 0
+        scores /= np.sqrt(1 + (scores / self.reach) ** 2)
         for first in range(MAX_WIDTH, scores.shape[1], MAX_WIDTH):
             further = scores[:, first : first + MAX_WIDTH]
             scores[:, : further.shape[1]] += further
@@ -81,7 +84,7 @@ class Standardiser:
         require_array("the terms' centres", self.centres, np.float64, len(self.columns))
         require_array("the terms' units", self.units, np.float64, len(self.columns))
         is_known = (self.columns >= 0) & (self.columns < n_columns)
-        require(is_known.all() and self.units.all(), "a term is not valid")
+        require(is_known.all() and self.units.all() and self.reach >= 1, "a term is not valid")
 
 
 def _frequent(cells: Floats) -> list[int]:

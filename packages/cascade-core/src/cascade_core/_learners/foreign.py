@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from cascade_core._cascade.seams import LayerData
 from cascade_core._data.folds import fit_out_of_fold, list_folds
 from cascade_core._data.targets import Targets
+from cascade_core._learners.layer_data import LayerData
 from cascade_core._runtime.arrays import Floats, Matrix, as_shares, dense
 from cascade_core._runtime.seeding import seeded_clone
 

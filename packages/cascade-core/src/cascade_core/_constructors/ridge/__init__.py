@@ -1,1 +1,0 @@
-"""Ridge scores: smooth views of the target, which trees cannot draw one column at a time."""
