@@ -83,10 +83,9 @@ class TreeEstimator(ReadsTables, InheritsDocs, BaseEstimator):
 
 
 def on_user_columns(encoder: TableEncoder, amounts: Floats) -> Floats:
-    """Spread one amount for each encoded column over the user's columns; 0 for those left out."""
-    spread = np.zeros(encoder.n_features_in_)
-    spread[[column.position for column in encoder.columns_]] = amounts
-    return spread
+    """Add up one amount for each encoded column by the user's columns; 0 for those left out."""
+    positions = [column.position for column in encoder.columns_]
+    return np.asarray(np.bincount(positions, amounts, encoder.n_features_in_), np.float64)
 
 
 def check_classes(classes: Any) -> int:

@@ -82,6 +82,8 @@ def _cells(matrix: Matrix, rows: Indices) -> Iterator[Floats]:
 
 
 def _column_terminals(column: Column, cells: Floats, scaling: str) -> Iterator[Terminal]:
+    if column.kind == "text":  # Its hundreds of words would crowd out the other columns.
+        return
     known = np.sort(cells[~np.isnan(cells)])
     has_gaps = 0 < len(known) < len(cells)
     if has_gaps:
