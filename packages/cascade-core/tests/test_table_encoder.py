@@ -48,7 +48,7 @@ COLUMNS = {
     ),
     "duration": (pa.array([timedelta(seconds=-1.5), None]), "number", [-1.5, nan]),
     "time": (pa.array([time(1, 0, 1), None]), "number", [3601, nan]),
-    "empty": (pa.array([None, None]), "number", [nan, nan]),
+    "empty": (pa.array([None, None]), "empty", [nan, nan]),
 }
 
 
@@ -122,7 +122,7 @@ def test_a_sparse_frame_stays_sparse_and_keeps_its_fill_values():
 
 
 def test_an_identifier_is_left_out_and_not_needed_again():
-    X = pd.DataFrame({"id": [f"p{i}" for i in range(40)], "age": range(40)})
+    X = pd.DataFrame({"id": [f"p{i}" for i in range(40)], "age": np.arange(40) % 30})
     with pytest.warns(UserWarning, match="Left out.*'id'"):
         encoder = TableEncoder().fit(X)
     assert (encoder.dropped_, encoder.columns_) == (("id",), (Column("age", "number", 1),))
@@ -137,13 +137,13 @@ def test_an_identifier_is_left_out_and_not_needed_again():
 
 @pytest.mark.parametrize(
     "cells",
-    [["1", "2"] * 10 + ["?"], [*range(20), *["?"] * 20], ["2020-01-01"] * 20 + ["?"]],
+    [["1", "2"] * 10 + ["x"], [*range(20), *["x"] * 20], ["2020-01-01"] * 20 + ["x"]],
     ids=["one cell", "one marker", "dates"],
 )
 def test_a_stray_cell_is_refused_unless_the_dtype_is_categorical(cells):
-    with pytest.raises(ValueError, match=r"Column 'c' holds .* row 20 has '\?'"):
+    with pytest.raises(ValueError, match=r"Column 'c' holds .* row 20 has 'x'"):
         TableEncoder().fit(frame(cells))
-    assert "?" in TableEncoder().fit(frame(cells, "category")).columns_[0].categories
+    assert "x" in TableEncoder().fit(frame(cells, "category")).columns_[0].categories
 
 
 @pytest.mark.parametrize("names", [["a-b", "f(x)"], [7, 3], [("a", 1), ("a", 2)]])
@@ -175,7 +175,7 @@ def test_missing_and_repeated_columns_are_named():
         (frame([1, 2], "category"), frame([2.0, nan, 5]), [1, nan, nan]),
         (frame([1.0, 2.0], "category"), frame(["2"]), [1]),
         (frame(["007", "x"]), pd.read_csv(io.StringIO("c\n007")), [0]),
-        (frame(["007", "x"]), frame([7, "x", "7"]), [0, 1, nan]),
+        (frame(["007", "x"]), frame([7, "x", "7"]), [0, 1, 0]),
         (frame(["true", "unsure"]), frame([True]), [0]),
         (frame([2**60, 2**60 + 1], "category"), frame([2**60 + 1, None], "Int64"), [1, nan]),
         (frame([NOON], "category"), frame([NOON]), [0]),
@@ -191,7 +191,7 @@ def test_a_batch_may_come_in_another_dtype(training, new, expected):
         ([1.5], ["tall"], "'c' held numbers in training, but now has 'tall'"),
         ([1.5], [NOON], "'c' held numbers in training, but now has dates"),
         ([NOON], [20200101], "'c' held dates in training, but now has numbers"),
-        ([NOON], ["01/02/2020"], "'c' held dates in training, but now has '01/02/2020'"),
+        ([NOON], ["01/02/2020"], "'01/02/2020' in row 0 of column 'c' can be read in two ways"),
         (["a", "b"], [0, 1], "'c' held categories in training, but now has numbers"),
         (["07", "007"], [7], "column 'c' could be '007' or '07'"),
     ],
@@ -213,6 +213,7 @@ def test_nested_cells_are_refused_by_column():
         TableEncoder().fit(pl.DataFrame({"c": [[1], [2]]}))
 
 
+@pytest.mark.filterwarnings("ignore::cascade_core.DriftWarning")
 @settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from(["a", "b", "new", "1", 1, 1.0, 2, True, None, nan]), min_size=1))
 def test_a_row_does_not_depend_on_its_batch(cells):

@@ -4,6 +4,7 @@ from cascade_core._cascade.history import LayerRecord
 from cascade_core._cascade.seams import Constructor, Screen, Step, Wiring
 from cascade_core._constructors.ridge import RidgeConstructor
 from cascade_core._constructors.scanning.scanner import MultiGrainedScanner
+from cascade_core._data.drift import DriftWarning
 from cascade_core._data.encoder import TableEncoder
 from cascade_core._data.table import Column, Table
 from cascade_core._estimators.binned_forest import BinnedForestClassifier, BinnedForestRegressor
@@ -23,6 +24,7 @@ __all__ = [
     "Column",
     "Constructor",
     "DecisionRuleClassifier",
+    "DriftWarning",
     "LayerData",
     "LayerRecord",
     "Monitor",

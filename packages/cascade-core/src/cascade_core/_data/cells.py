@@ -1,6 +1,7 @@
 """One column's cells, in a form that no longer depends on the library that held them."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -8,16 +9,21 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from cascade_core._data.table import Kind
+from cascade_core._data.table import Convention, Kind
 from cascade_core._data.values import as_seconds, is_missing, is_readable
 from cascade_core._runtime.arrays import Floats
 
 
 class Numbers(NamedTuple):
-    """A column whose dtype says that it holds numbers, booleans or dates."""
+    """A column of numbers, booleans or dates: by its dtype, or because its text was read so."""
 
     values: NDArray[Any]
     kind: Kind
+    convention: Convention | None = None
+
+    def take(self, rows: NDArray[np.intp]) -> "Numbers":
+        """Return some of the rows."""
+        return self._replace(values=self.values[rows])
 
 
 class Levels(NamedTuple):
@@ -29,10 +35,26 @@ class Levels(NamedTuple):
     """Whether the dtype insists that these are categories."""
     order: Sequence[Any] = ()
     """All the categories of an ordered dtype."""
+    are_words: bool = False
+    """Whether these are known to be no numbers or dates, even if some of the rows look so."""
 
-    def spread(self, numbers: Sequence[float | None]) -> Floats:
+    def spread(self, numbers: Sequence[float] | Floats) -> Floats:
         """Give each row the number of its level."""
-        return np.array([*numbers, np.nan], np.float64)[self.codes]
+        return np.concatenate([numbers, [np.nan]])[self.codes]
+
+    def rows_of(self, chosen: NDArray[np.bool_]) -> NDArray[np.intp]:
+        """Return the rows whose level is chosen."""
+        return np.flatnonzero(np.append(chosen, False)[self.codes])
+
+    def take(self, rows: NDArray[np.intp]) -> "Levels":
+        """Return some of the rows, with only the levels that they have."""
+        used, codes = np.unique(np.append(self.codes[rows], -1), return_inverse=True)
+        return self._replace(codes=codes[:-1] - 1, levels=[self.levels[at] for at in used[1:]])
+
+    def renamed(self, rename: Callable[[Any], Any]) -> "Levels":
+        """Give each level a new value, or None to make it missing. Equal ones become one level."""
+        new = find_levels(list(map(rename, self.levels)))
+        return self._replace(codes=np.append(new.codes, -1)[self.codes], levels=new.levels)
 
     def counts(self) -> NDArray[np.intp]:
         """Count the rows of each level."""
@@ -40,6 +62,13 @@ class Levels(NamedTuple):
 
 
 Cells = Numbers | Levels
+
+
+def cells_of(column: Any) -> Cells:
+    """Read a list, or a column of polars or Arrow."""
+    if isinstance(column, list):
+        return find_levels(column)
+    return series_cells(nw.from_native(column, series_only=True))
 
 
 def array_cells(values: NDArray[Any]) -> Cells:
@@ -77,9 +106,12 @@ def series_cells(series: nw.Series[Any]) -> Cells:
         return Numbers(series.cast(nw.Float64).to_numpy(), "boolean")
     if dtype.is_float() or (dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)):
         return _numeric_cells(series)
+    if dtype == nw.Date:
+        series = series.cast(dtype := nw.Datetime("ms"))
     if isinstance(dtype, nw.Datetime | nw.Duration):
         return array_cells(series.to_numpy())  # narwhals converts a zoned time to UTC.
-    levels = find_levels(series.to_list())
+    # Arrow makes a list of strings far faster by way of numpy.
+    levels = find_levels(series.to_numpy().tolist() if dtype == nw.String else series.to_list())
     if dtype not in (nw.Categorical, nw.Enum):
         return levels
     return levels._replace(categorical=True, order=_declared_order(series))
@@ -92,8 +124,10 @@ def find_levels(cells: list[Any]) -> Levels:
         raise TypeError(f"each argument must be a string, a number or a date, not {refused[0]}")
     if not types.isdisjoint({bool, np.bool_}) and not types <= {bool, np.bool_, type(None)}:
         return _without_missing(np.arange(len(cells)), cells)  # A dict takes True for 1.
-    code_of = dict(zip(dict.fromkeys(cells), count()))
+    code_of = defaultdict[Any, int](count().__next__)
     codes = np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))
+    if types == {str} and all(map(str.strip, code_of)):
+        return Levels(codes, list(code_of))
     return _without_missing(codes, list(code_of))
 
 

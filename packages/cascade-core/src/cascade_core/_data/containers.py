@@ -1,6 +1,7 @@
 """Opening whatever the user passed as `X`."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -10,8 +11,31 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import check_array
 
-from cascade_core._data.cells import Cells, array_cells, pandas_cells, series_cells
+from cascade_core._data.cells import Cells, Numbers, array_cells, pandas_cells, series_cells
 from cascade_core._runtime.arrays import Matrix, dense
+
+_PLAIN_NUMBERS = {nw.Float32, nw.Float64, nw.Int8, nw.Int16, nw.Int32, nw.Int64}
+
+
+@dataclass(frozen=True, eq=False)
+class CellTable:
+    """Named columns that a `CellReader` has read, as from a file. Estimators take it as `X`."""
+
+    columns: dict[str, Cells]
+    missing: tuple[str, ...] = ()
+    """The reader's own spellings of a missing cell, for a model to remember."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of columns."""
+        first = next(iter(self.columns.values()))
+        return len(first.values if isinstance(first, Numbers) else first.codes), len(self.columns)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, rows: NDArray[np.intp]) -> "CellTable":
+        return replace(self, columns={name: x.take(rows) for name, x in self.columns.items()})
 
 
 class Source(NamedTuple):
@@ -25,11 +49,18 @@ class Source(NamedTuple):
     matrix: Matrix | None = None
     """The whole table, if it is numbers already."""
     is_sparse: bool = False
+    numeric_block: Callable[[NDArray[np.intp]], tuple[NDArray[np.bool_], Matrix]] | None = None
+    """Tells which of some columns have a numeric dtype, and reads those in one go."""
+    missing: tuple[str, ...] = ()
 
 
 def open_table(X: Any) -> Source:
     """Open a DataFrame, an array, a list of rows or a sparse matrix."""
-    if is_pandas_dataframe(X):
+    if isinstance(X, CellTable):
+        source = Source(
+            X.shape, list(X.columns), list(X.columns.values()).__getitem__, missing=X.missing
+        )
+    elif is_pandas_dataframe(X):
         source = _open_pandas(X)
     elif isinstance(frame := nw.from_native(X, pass_through=True), nw.DataFrame | nw.LazyFrame):
         source = _open_frame(frame.collect() if isinstance(frame, nw.LazyFrame) else frame)
@@ -47,19 +78,38 @@ def is_matrix(X: Any) -> bool:
 
 def _open_pandas(frame: Any) -> Source:
     dtypes = frame.dtypes.tolist()
-    kinds = {dtype.kind if isinstance(dtype, np.dtype) else "O" for dtype in dtypes}
+    kinds = [dtype.kind if isinstance(dtype, np.dtype) else "O" for dtype in dtypes]
+
+    def numeric_block(positions: NDArray[np.intp]) -> tuple[NDArray[np.bool_], Matrix]:
+        found = np.array([kind in "biuf" for kind in kinds])[positions]
+        return found, frame.take(positions[found], axis=1).to_numpy(np.float64)
+
+    is_numeric = set(kinds) <= set("iuf") or set(kinds) == {"b"}
+    others = (dtype for dtype, kind in zip(dtypes, kinds, strict=True) if kind == "O")
     return Source(
         frame.shape,
         frame.columns.tolist(),
         lambda position: pandas_cells(frame.iloc[:, position]),
-        matrix=frame.to_numpy() if kinds <= set("iuf") or kinds == {"b"} else None,
-        is_sparse=2 * sum(hasattr(dtype, "fill_value") for dtype in dtypes) > len(dtypes),
+        matrix=frame.to_numpy() if is_numeric else None,
+        is_sparse=2 * sum(hasattr(dtype, "fill_value") for dtype in others) > len(dtypes),
+        numeric_block=numeric_block,
     )
 
 
 def _open_frame(frame: nw.DataFrame[Any]) -> Source:
     names = frame.columns
-    return Source(frame.shape, names, lambda at: series_cells(frame.get_column(names[at])))
+
+    def numeric_block(positions: NDArray[np.intp]) -> tuple[NDArray[np.bool_], Matrix]:
+        dtypes = frame.schema.dtypes()
+        found = np.array([type(dtypes[at]) in _PLAIN_NUMBERS for at in positions], bool)
+        return found, frame[:, positions[found].tolist()].to_numpy() if found.any() else None
+
+    return Source(
+        frame.shape,
+        names,
+        lambda position: series_cells(frame.get_column(names[position])),
+        numeric_block=numeric_block,
+    )
 
 
 def _open_sparse(X: Any) -> Source:

@@ -2,39 +2,45 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from cascade_core._data.cells import Cells
-from cascade_core._data.columns import describe_column, encode_column
-from cascade_core._data.containers import Source, is_matrix, open_table
-from cascade_core._data.table import Column, Kind, Table
-from cascade_core._runtime.arrays import Matrix
-from cascade_core._runtime.checks import require
+from cascade_core._data.containers import CellTable, Source, is_matrix, open_table
+from cascade_core._data.counters import counts_rows
+from cascade_core._data.drift import MISSING, DriftWarning, Gaps, unmeasured_gaps
+from cascade_core._data.matrices import MatrixLayout, count_missing, learn_matrix
+from cascade_core._data.table import Column, Table
+from cascade_core._data.values import name_key
+from cascade_core._runtime.arrays import Floats, Matrix
+from cascade_core._runtime.checks import require, require_array
 
 _NAMES_SHOWN = 10
 
 
 class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Turn a table into a matrix of numbers, with one column for each column that is kept.
+    """Turn a table into a matrix of numbers.
 
     It takes pandas, polars and Arrow tables, arrays, lists of rows and sparse matrices. Numeric
     arrays pass through without a copy, and sparse input stays sparse.
 
-    - Categories become indices: sorted, or in the order of an ordered dtype.
+    - Categories become indices: sorted, or in the order of an ordered dtype. Later they are also
+      known in another letter case, as ``3.0`` for ``3`` and as ``7`` for ``007``.
     - Dates become seconds since 1970; one without a time zone counts as UTC.
-    - Missing cells, blank text and unseen categories become NaN. Infinities are refused.
-    - Text that is all numbers, or all ISO dates, is read as such. If nearly all of it is, the
-      stray cell is refused. Zero-padded codes such as ``007`` are categories.
-    - Text that differs in nearly every row is left out, with a warning.
+    - Free text becomes a column of 1 and 0 for each of its commonest words.
+    - Missing cells, markers such as ``NA`` and unseen categories become NaN. Far more of them than
+      in training give a `DriftWarning`. Infinities are refused.
+    - Text that is all numbers or all dates is read as such, also as ``$1,200``, ``1,5``, ``9:30``
+      or ``31/10/2021``. If nearly all of it is, the stray cell is refused. Zero-padded codes such
+      as ``007`` are categories, and so are a few codes among which a word recurs.
+    - Identifiers and names, which differ in nearly every row, are left out with a warning.
 
     A column with a categorical dtype is always kept, as categories. After a fit on a DataFrame,
     the columns of a DataFrame are matched by name and extra ones are ignored. Otherwise they are
@@ -64,6 +70,8 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     _by_name: bool
     _takes_numbers: bool
     """Whether a matrix of numbers needs no encoding."""
+    _usual_gaps: Floats
+    """Of shape (2, n_features_in_): the shares of missing and of unknown cells to expect."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what each column is. `y` is ignored."""
@@ -75,22 +83,41 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self, "columns_")
         return self._encode(X, self)
 
+    def transform_batch(self, X: Any) -> tuple[Table, Gaps]:
+        """Encode one batch of many, with no warning. Add up their gaps, for `describe_drift`."""
+        check_is_fitted(self, "columns_")
+        values, gaps = self._encode_with_gaps(X, self)
+        return Table(values, self.columns_), gaps
+
+    def describe_drift(self, gaps: Gaps) -> str | None:
+        """Say which columns have many more missing or unknown cells than in training, if any do."""
+        return gaps.describe(self._usual_gaps, self.columns_)
+
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
-        """Return the names of the columns that are kept."""
-        names: NDArray[Any] = super().get_feature_names_out(input_features)
-        return names[[column.position for column in self.columns_]]
+        """Return the names of the matrix's columns. That of a word is such as ``note: leak``."""
+        given = super().get_feature_names_out(input_features)
+        names = [given[c.position] + (f": {c.word}" if c.word else "") for c in self.columns_]
+        return np.array(names, dtype=object)
 
     def check_state(self) -> None:
         """Raise ValueError unless the fitted state, perhaps read from a file, is consistent."""
         positions = [column.position for column in self.columns_]
-        width = len(positions) + len(self.dropped_)
+        width = len(set(positions)) + len(self.dropped_)
         require(positions and width == self.n_features_in_, "the table's columns do not add up")
-        in_order = (
-            positions == sorted(set(positions)) and 0 <= positions[0] <= positions[-1] < width
-        )
+        in_order = positions == sorted(positions) and 0 <= positions[0] <= positions[-1] < width
         require(in_order, "the table's columns are out of order")
-        require(hasattr(self, "_by_name"), "the encoder is not whole")
-        require(not (self._takes_numbers and self.dropped_), "a matrix has columns left out")
+        n_names = len({column.name for column in self.columns_})
+        require(n_names == len(set(positions)), "the table's columns share a name")
+        n_at = Counter(positions)
+        distinct = {(c.position, c.word) for c in self.columns_ if c.word or n_at[c.position] == 1}
+        are_words = all((c.kind == "text") == bool(c.word) for c in self.columns_)
+        require(are_words and len(distinct) == len(positions), "the table's words do not add up")
+        usual: Any = getattr(self, "_usual_gaps", None)
+        require_array("the usual gaps", usual, np.float64, 2, width)
+        require(0 <= np.min(usual) <= np.max(usual) <= 1, "the usual gaps are no shares")
+        require({"_by_name", "_takes_numbers"} <= vars(self).keys(), "the encoder is not whole")
+        is_whole = not self.dropped_ and len(positions) == width
+        require(is_whole or not self._takes_numbers, "a matrix has columns left out")
         names = getattr(self, "feature_names_in_", None)
         require(names is None or np.shape(names) == (width,), "the column names do not add up")
 
@@ -101,58 +128,85 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _learn(self, X: Any) -> Table:
         """Fit, and return the encoded table, so that each column is read only once."""
-        for name in ("columns_", "feature_names_in_"):
+        for name in ("columns_", "feature_names_in_", "_layout"):
             self.__dict__.pop(name, None)
         if isinstance(X, Table):
             _of_width(X, len(X.columns))
             self.columns_ = tuple(replace(c, position=at) for at, c in enumerate(X.columns))
             self.dropped_, self.n_features_in_ = (), len(X.columns)
             self._by_name, self._takes_numbers = False, True
+            self._usual_gaps = unmeasured_gaps(len(X.columns))
             return X
         source = open_table(X)
         names = [str(label) for label in source.labels or ()]
         _refuse_duplicates(names, names)
         names = names or [f"x{position}" for position in range(source.shape[1])]
-        values, columns = _learn_columns(source, names)
-        _refuse_infinities(values, columns)
+        (values, columns), self._usual_gaps = learn_matrix(source, names)
         kept = {column.name for column in columns}
         self.dropped_ = tuple(name for name in names if name not in kept)
         if self.dropped_:
             message = f"Left out, as text that differs in nearly every row: {list(self.dropped_)}."
             warnings.warn(message, UserWarning, stacklevel=4)
+        # Whoever made a CellTable has had the choice of its columns already.
+        if source.labels is not None and not (source.is_sparse or isinstance(X, CellTable)):
+            _warn_of_counters(Table(values, columns))
         if source.labels and all(isinstance(label, str) for label in source.labels):
             self.feature_names_in_ = np.array(names, dtype=object)
         self.columns_, self.n_features_in_ = columns, len(names)
         self._by_name = source.labels is not None
-        numeric = all(column.kind in ("number", "boolean") for column in columns)
-        self._takes_numbers = numeric and not self.dropped_
+        kinds = {column.kind for column in columns}
+        self._takes_numbers = kinds <= {"number", "boolean"} and not (
+            self.dropped_ or source.missing
+        )
         return Table(values, columns)
 
     def _encode(self, X: Any, owner: Any) -> Matrix:
         if isinstance(X, Table):
             return _of_width(X, len(self.columns_)).values
+        values, gaps = self._encode_with_gaps(X, owner)
+        if gaps.counts.any() and (drift := self.describe_drift(gaps)):
+            warnings.warn(drift, DriftWarning, stacklevel=6)
+        return values
+
+    def _encode_with_gaps(self, X: Any, owner: Any) -> tuple[Matrix, Gaps]:
         if self._takes_numbers and is_matrix(X) and X.shape[1] == self.n_features_in_:
             values = X
         else:
             source = open_table(X)
-            values = self._gather(source, self._locate(source, owner))
-        _refuse_infinities(values, self.columns_)
-        return values
+            places = self._locate(source, owner)
+            if not self._takes_numbers or source.matrix is None:
+                return self._layout.fill(source, places)
+            is_whole = np.array_equal(places, np.arange(source.shape[1]))
+            values = source.matrix if is_whole else source.matrix[:, places]
+        counts = np.zeros((2, self.n_features_in_))
+        counts[MISSING] = count_missing(values, lambda at: self.columns_[at].name)
+        return values, Gaps(values.shape[0], counts)
 
-    def _locate(self, source: Source, owner: Any) -> list[int]:
+    @cached_property
+    def _layout(self) -> MatrixLayout:
+        return MatrixLayout(self.columns_, self.n_features_in_)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in super().__getstate__().items() if key != "_layout"}
+
+    def _locate(self, source: Source, owner: Any) -> NDArray[np.intp]:
         """Return where each kept column stands in `source`."""
         if self._by_name and source.labels is not None:
-            return self._locate_names([str(label) for label in source.labels])
+            return self._locate_names(list(map(str, source.labels)))
         if source.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {source.shape[1]} features, but {type(owner).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        return [column.position for column in self.columns_]
+        return np.arange(source.shape[1]) if self._takes_numbers else self._layout.positions
 
-    def _locate_names(self, names: list[str]) -> list[int]:
-        wanted = [column.name for column in self.columns_]
+    def _locate_names(self, names: list[str]) -> NDArray[np.intp]:
+        wanted = self._layout.names
+        if names == wanted:
+            return np.arange(len(names))
         position_of = {name: position for position, name in enumerate(names)}
+        if not position_of.keys() >= set(wanted):
+            position_of = _in_other_spellings(names, wanted) | position_of
         if missing := [name for name in wanted if name not in position_of]:
             unseen = position_of.keys() - {*wanted, *self.dropped_}
             raise ValueError(
@@ -162,17 +216,7 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             )
         if len(position_of) < len(names):
             _refuse_duplicates(names, wanted)
-        return [position_of[name] for name in wanted]
-
-    def _gather(self, source: Source, positions: list[int]) -> Matrix:
-        if self._takes_numbers and source.matrix is not None:
-            whole = positions == list(range(source.shape[1]))
-            return source.matrix if whole else source.matrix[:, positions]
-        parts = [
-            _encode_part(source, column, _read(source, position, column.name))
-            for column, position in zip(self.columns_, positions, strict=True)
-        ]
-        return _side_by_side(source, parts)
+        return np.array([position_of[name] for name in wanted])
 
 
 def learn_table(X: Any) -> tuple[TableEncoder, Table]:
@@ -218,47 +262,29 @@ def _of_width(table: Table, width: int) -> Table:
     return table
 
 
-def _learn_columns(source: Source, names: list[str]) -> Table:
-    if source.matrix is not None:
-        kind: Kind = "boolean" if source.matrix.dtype == bool else "number"
-        return Table(source.matrix, tuple(Column(name, kind, at) for at, name in enumerate(names)))
-    columns, parts = [], []
-    for position, name in enumerate(names):
-        cells = _read(source, position, name)
-        if column := describe_column(name, position, cells):
-            columns.append(column)
-            parts.append(_encode_part(source, column, cells))
-    if not columns:
-        raise ValueError(f"X has only text that differs in nearly every row: {names}.")
-    return Table(_side_by_side(source, parts), tuple(columns))
-
-
-def _read(source: Source, position: int, name: str) -> Cells:
-    try:
-        return source.cells(position)
-    except TypeError as error:
-        raise TypeError(f"Column {name!r} cannot be read: {error}.") from error
-
-
-def _encode_part(source: Source, column: Column, cells: Cells) -> Any:
-    numbers = encode_column(column, cells)
-    return sparse.csr_array(numbers[None], dtype=np.float64) if source.is_sparse else numbers
-
-
-def _side_by_side(source: Source, parts: list[Any]) -> Matrix:
-    if source.is_sparse:
-        return sparse.csr_array(sparse.vstack(parts).T)
-    return np.array(parts, np.float64).T
-
-
-def _refuse_infinities(values: Matrix, columns: Sequence[Column]) -> None:
-    is_dense = isinstance(values, np.ndarray)
-    if values.dtype.kind == "f" and (found := np.isinf(values if is_dense else values.data)).any():
-        at = found.any(axis=0).argmax() if is_dense else values.indices[found].min()
-        raise ValueError(
-            f"Column {columns[at].name!r} contains infinity. Give a finite number, or NaN for a "
-            "missing value."
+def _warn_of_counters(table: Table) -> None:
+    counters = [
+        column.name
+        for column, values in zip(table.columns, table.values.T, strict=True)
+        if column.kind == "number" and counts_rows(column.name, values)
+    ]
+    if counters:
+        warnings.warn(
+            f"These columns seem only to count the rows: {counters}. Leave them out, unless their "
+            "values mean something: in a sorted table they tell the target, but not of new rows.",
+            UserWarning,
+            stacklevel=5,
         )
+
+
+def _in_other_spellings(names: list[str], wanted: list[str]) -> dict[str, int]:
+    """Find the wanted names that just one column has, in another case or with other spaces."""
+    keys, wanted_keys = list(map(name_key, names)), list(map(name_key, wanted))
+    counts, position_of = Counter(keys + wanted_keys), {key: at for at, key in enumerate(keys)}
+    pairs = zip(wanted, wanted_keys, strict=True)
+    return {
+        name: position_of[key] for name, key in pairs if key in position_of and counts[key] == 2
+    }
 
 
 def _refuse_duplicates(names: list[str], wanted: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Hashable
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -11,7 +12,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cascade_core._data.table import Kind
 from cascade_core._runtime.arrays import Floats
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -29,17 +29,6 @@ def is_null(value: Any) -> bool:
     """Tell whether a value is None, NaN, NaT or NA. Blank text is a value, as a label may be."""
     # pandas's NA has no truth value, so it can only be told by its type.
     return value is None or type(value).__name__ == "NAType" or bool(value != value)
-
-
-def kind_of(value_type: type) -> Kind:
-    """Return the kind of column that cells of this type make."""
-    if issubclass(value_type, bool | np.bool_):
-        return "boolean"
-    if issubclass(value_type, date | np.datetime64):
-        return "date"
-    if issubclass(value_type, Real | Decimal | timedelta | time):
-        return "number"
-    return "category"
 
 
 def is_readable(value_type: type) -> bool:
@@ -93,6 +82,16 @@ def as_seconds(times: NDArray[Any]) -> Floats:
     fraction = (times - whole) / np.timedelta64(1, "s")  # NaT gives NaN.
     seconds: Floats = whole.astype(np.int64) + fraction
     return seconds
+
+
+def tidy(text: str) -> str:
+    """Remove the differences that nobody sees: outer spaces, and how accents are stored."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def name_key(name: object) -> str:
+    """Return what all spellings of a column's name share. A file's first may begin with a BOM."""
+    return tidy(str(name).removeprefix("\ufeff")).casefold()
 
 
 def spell(value: Any) -> str:

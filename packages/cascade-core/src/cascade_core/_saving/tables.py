@@ -6,6 +6,8 @@ import numpy as np
 
 from cascade_core._constructors.columns.calendar import Calendar
 from cascade_core._constructors.columns.categories import CategoryStatistics
+from cascade_core._data.date_spellings import USUAL_FIRST_YEAR
+from cascade_core._data.drift import unmeasured_gaps
 from cascade_core._data.encoder import ReadsTables, TableEncoder
 from cascade_core._data.table import Column
 from cascade_core._runtime.saving import Saved
@@ -19,6 +21,7 @@ ATTRIBUTES: dict[type, dict[str, Any]] = {
         "feature_names_in_": np.ndarray,
         "_by_name": bool,
         "_takes_numbers": bool,
+        "_usual_gaps": np.ndarray,
     },
     ReadsTables: {"encoder_": TableEncoder},
 }
@@ -29,3 +32,9 @@ def upgrade_encoder(saved: Saved) -> None:
     if saved.is_a(ReadsTables) and saved.attributes is not None:
         for name in ("n_features_in_", "feature_names_in_"):  # Now asked of the encoder.
             saved.attributes.pop(name, None)
+    if saved.is_a(Column):
+        first_year = USUAL_FIRST_YEAR if saved.fields.get("kind") == "date" else None
+        saved.fields.update(word=None, convention=None, first_year=first_year, missing=())
+    if saved.is_a(TableEncoder) and saved.attributes is not None:
+        width = sum(len(saved.attributes.get(name, ())) for name in ("columns_", "dropped_"))
+        saved.attributes["_usual_gaps"] = unmeasured_gaps(width)
