@@ -9,6 +9,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from distributed import LocalCluster
@@ -166,6 +167,67 @@ def test_a_row_gets_the_same_answer_alone_with_its_columns_in_any_order(dforest)
         row = table["ward"].index_of(ward)
         table[row].select(reversed(table.columns)).write_csv("one.csv")
         assert rows_of(dforest("predict model.dforest one.csv --proba").out) == [together[row]]
+
+
+def test_a_model_reads_its_own_file_through_pandas_as_the_command_does(dforest):
+    table = messy_table().with_columns(pl.col("visits").replace(3, -999)).rename({"ward": "ward "})
+    table.write_csv("european.csv", separator=";", decimal_comma=True, date_format="%d/%m/%Y")
+    dforest(FIT.replace("train.csv", "european.csv") + " --missing=-999 -o new.dforest")
+    dforest("predict new.dforest european.csv --proba -o out.parquet")
+    by_command = pd.read_parquet("out.parquet").iloc[:, 1:].to_numpy()
+    model, frame = df_models.load("new.dforest"), pd.read_csv("european.csv", sep=";")
+    np.testing.assert_array_equal(model.predict_proba(frame), by_command)
+    assert (
+        np.isnan(model.encoder_.transform(frame)[:, -1]).sum()
+        == (frame["visits"] == -999).sum()
+        > 0
+    )
+    one_by_one = [model.predict_proba(frame[row : row + 1])[0] for row in range(20)]
+    np.testing.assert_array_equal(one_by_one, by_command[:20])
+
+
+def test_drift_is_reported_once_for_the_whole_file(dforest, monkeypatch):
+    monkeypatch.setattr("df_models._data_files.source.CELLS_PER_BATCH", 1)
+    table = messy_table(2000)
+    wards = ["ICU"] * 1000 + ["roof"] * 1000
+    table.with_columns(ward=pl.Series(wards), visits=None).write_csv("new.csv")
+    assert dforest("predict model.dforest new.csv -q").err.splitlines()[1:] == [
+        "- 'ward': 50% unknown, such as 'roof'",
+        "- 'visits': 100% missing, against 0% in training",
+    ]
+    assert dforest("predict model.dforest train.csv -q").err == ""
+
+
+def test_on_error_goes_on_past_bad_cells_and_lists_their_lines(dforest):
+    table = messy_table()[:5]
+    table.with_columns(visits=pl.Series([1, None, 3, None, 5])).write_csv("gaps.csv")
+    table.with_columns(visits=pl.Series(["1", "two", "3", "4?", "5"])).write_csv("bad.csv")
+    with Path("bad.csv").open("a") as file:
+        file.write("P9,1.0\n")
+    assert "line 7" in dforest("predict model.dforest bad.csv", 1).err
+    expected = rows_of(dforest("predict model.dforest gaps.csv --proba").out)
+    blank = dict.fromkeys(expected[0], "")
+    out, err = dforest("predict model.dforest bad.csv --proba --on-error")
+    assert rows_of(out) == [*expected, blank]
+    assert "lines 3, 5, column 'visits': not a number, such as 'two'" in err
+    assert "line 7: expected 7 cells" in err
+    skipping = rows_of(dforest("predict model.dforest bad.csv --proba --on-error skip").out)
+    assert skipping == [expected[0], blank, expected[2], blank, expected[4], blank]
+
+
+def test_free_text_is_learnt_and_its_rare_words_are_not_saved(dforest):
+    table = messy_table()
+    topic = table["class"].replace_strict(
+        dict(zip(LABELS, ["leak", "noise", "smell"], strict=True))
+    )
+    notes = "tenant " + table["patient"] + " reports a " + topic + " again"
+    table.select("class", note=notes).write_csv("train.csv")
+    assert "Free text: 'note'" in dforest(f"{FIT} -o new.dforest").out
+    model = df_models.load("new.dforest")
+    assert [column.word for column in model.encoder_.columns_] == ["leak", "noise", "smell"]
+    assert model.feature_importances_.tolist() == pytest.approx([1])
+    Path("new.csv").write_text("note\nWhat a NOISE!\n")
+    assert dforest("predict new.dforest new.csv").out == "prediction\nNA\n"
 
 
 def test_probabilities_come_with_a_note_when_a_rule_decides(dforest):

@@ -2,13 +2,18 @@
 
 import gzip
 import unicodedata
-from datetime import date, datetime
+import uuid
+from datetime import date, datetime, time, timedelta
 
+import numpy as np
 import openpyxl
+import pandas as pd
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from polars.testing import assert_frame_equal
 
+from cascade_core import TableEncoder
 from df_models._data_files.datasets import read_training_set
 from df_models._data_files.options import ReadOptions, Roles
 
@@ -41,8 +46,15 @@ def read(path, target="class", **options):
     return read_training_set(path, ReadOptions(**options), Roles(target=[target]))
 
 
+def numbers(data):
+    return TableEncoder().fit_transform(data.X)[:, 0].tolist()
+
+
 def assert_is_the_clean_table(data):
-    assert_frame_equal(data.X, EXPECTED)
+    encoder, expected = TableEncoder().fit(data.X), TableEncoder().fit(EXPECTED)
+    for own, clean in zip(encoder.columns_, expected.columns_, strict=True):
+        assert (own.name, own.kind, own.categories) == (clean.name, clean.kind, clean.categories)
+    np.testing.assert_array_equal(encoder.transform(data.X), expected.transform(EXPECTED))
     assert data.y.tolist() == LABELS
 
 
@@ -69,6 +81,8 @@ SAME_TABLE = {
     "typographic minus": CLEAN.replace("-3.125", "−3.125"),
     "accountants' minus": CLEAN.replace("-3.125", "(3.125)"),
     "percent": CLEAN.replace("1.5", "150%"),
+    "currency": CLEAN.replace("2000", "$2000").replace("40000", '"$40,000.00"'),
+    "repeated header": CLEAN.replace("NA\n", "NA\n\ufeff" + CLEAN.splitlines(True)[0]),
     "BOM": "\ufeff" + CLEAN,
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -147,8 +161,7 @@ def test_a_workbook_with_notes_a_title_an_error_and_numbers_as_text(tmp_path, ca
     book.save(path)
     assert_is_the_clean_table(read(path, sheet="Data"))
     assert_is_the_clean_table(read(path, sheet="Data", decimal="comma"))
-    with pytest.raises(ValueError, match="no column 'class'"):
-        read(path)
+    assert_is_the_clean_table(read(path))
     assert "--sheet" in caplog.text
     with pytest.raises(ValueError, match=r"no sheet 'data'.*'Data'"):
         read(path, sheet="data")
@@ -163,7 +176,7 @@ def test_what_is_skipped_is_reported(saved, caplog):
 
 def test_quoted_cells_may_hold_delimiters_quotes_and_line_ends(saved):
     data = read(saved('note,class\n"a,\n""b""",x\n\'80s,y\n5" dogs\',z\n#1,x\n'))
-    assert data.X["note"].to_list() == ['a,\n"b"', "'80s", "5\" dogs'", "#1"]
+    assert data.X.columns["note"].levels == ['a,\n"b"', "'80s", "5\" dogs'", "#1"]
 
 
 REFUSED = {
@@ -178,13 +191,21 @@ REFUSED = {
     "a,b,class\n1,2,x\n3,4,5,y\n4,5,x\n": "line 3: expected 3 cells.*found 4",
     'a,b,class\n1,"2,x\n3,4,y\n': "line 2.*quotation marks",
     CLEAN.replace("3100", "about 3100"): "line 3, column 'count': 'about 3100' is not a number",
+    "a,b,class\n1,2,x\nclass,a,b\n": "line 3: the column names again, in another order",
+    "1.5,2,0\n2.5,3,1\n": "no header: it begins with '1.5', '2', '0'",
+    "p,x,s\ne,x,s\np,b,s\n": "no header: it begins with 'p'",
+    'a\tb\tclass\n1\t"\tx\n2\tk\ty\n3\t"\tx\n': "line 2: .* the rows up to line 4",
+    'a,b,class\n1,",x\n3,",y\n': "line 2: a quoted cell takes in the rows up to line 3",
+    'b\tclass\n"5 nail\tx\nbolt 6"\ty\n': "line 2: a quoted cell takes in",
+    "soil,class\nkind,label\n" + "clay,x\nsand,y\n" * 2: "line 2 looks like a second row of column",
+    "a,class\n".encode("utf-16-le").decode(): "NUL bytes",
     CLEAN.replace("3100", "inf"): "line 3, column 'count': 'inf' is not a finite number",
     CLEAN.replace("03-25", "02-30"): "line 3, column 'seen': '2024-02-30' is not a date",
     CLEAN.replace("\n", "\nmg/dL,cells,day,,\n", 1): "line 2.*is not a number",
 }
 
 
-@pytest.mark.parametrize(("text", "cause"), REFUSED.items(), ids=REFUSED.values())
+@pytest.mark.parametrize(("text", "cause"), REFUSED.items(), ids=range(len(REFUSED)))
 def test_a_faulty_file_is_refused_with_the_cause(saved, text, cause):
     with pytest.raises(ValueError, match=cause):
         read(saved(text))
@@ -211,8 +232,8 @@ def test_a_damaged_file_is_refused(saved, name, content, cause):
         ("1,234", "decimal", "comma", 1.234),
         ("1.234", "decimal", "point", 1.234),
         ("1.234", "decimal", "comma", 1234),
-        ("01/02/2024", "date_order", "day-first", datetime(2024, 2, 1)),
-        ("01/02/2024", "date_order", "month-first", datetime(2024, 1, 2)),
+        ("01/02/2024", "date_order", "day-first", 1706745600),
+        ("01/02/2024", "date_order", "month-first", 1704153600),
     ],
 )
 def test_an_ambiguous_cell_takes_an_option(saved, cell, option, choice, value):
@@ -220,13 +241,100 @@ def test_an_ambiguous_cell_takes_an_option(saved, cell, option, choice, value):
     fix = f"--{option.replace('_', '-')} {choice}"
     with pytest.raises(ValueError, match=f"line 2, column 'a': '{cell}'.*two ways.*{fix}"):
         read(path)
-    assert read(path, **{option: choice}).X.item() == value
+    assert numbers(read(path, **{option: choice})) == [value]
 
 
 def test_between_commas_a_point_is_a_decimal_point(saved):
-    assert read(saved("a,class\n1.234,x\n")).X.item() == 1.234
+    assert numbers(read(saved("a,class\n1.234,x\n"))) == [1.234]
 
 
 def test_mixed_conventions_settle_nothing(saved):
     with pytest.raises(ValueError, match=r"line 4.*two ways"):
         read(saved("a,class\n13/01/2024,x\n01/13/2024,x\n01/02/2024,y\n"))
+
+
+def test_the_names_tell_the_delimiter_from_marks_within_cells(saved):
+    data = read(saved("tags,class\n" + "a|b|c;d;e,x\na|b|c;d;f,y\n" * 3))
+    assert data.X.columns["tags"].levels == ["a|b|c;d;e", "a|b|c;d;f"]
+
+
+def test_prose_of_several_lines_is_not_taken_for_rows(saved):
+    assert read(saved('class,note\nx,"Dear Sir\nthanks, Ann"\ny,no\n')).y.tolist() == ["x", "y"]
+
+
+def test_an_ignored_column_stops_nothing(saved):
+    path = saved(f"a,junk,junk,class\n1,{'w' * 200_000},\0,x\n2,inf,1,y\n")
+    data = read_training_set(path, ReadOptions(), Roles(target=["class"], ignore=["junk"]))
+    assert numbers(data) == [1, 2]
+
+
+def workbook(tmp_path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    return book, tmp_path / "table.xlsx"
+
+
+def test_a_hidden_sheet_is_read_only_by_name(tmp_path):
+    book, path = workbook(tmp_path, old=[["a", "class"], [1, "x"]], new=[["a", "class"], [2, "y"]])
+    book["old"].sheet_state, book.active = "hidden", 1
+    book.save(path)
+    assert (numbers(read(path)), numbers(read(path, sheet="old"))) == ([2], [1])
+
+
+def test_notes_that_name_the_target_are_not_taken_for_the_data(tmp_path):
+    notes = [["class", "good or poor"], ["a", "in metres"]]
+    book, path = workbook(tmp_path, notes=notes, trees=[["a", "class"], [1, "x"], [2, "y"]])
+    book.save(path)
+    with pytest.raises(ValueError, match=r"on sheet 'notes' or on 'trees'. Pass --sheet"):
+        read(path)
+
+
+def test_merged_cells_hold_for_their_range_unless_they_are_a_title(tmp_path):
+    rows = [["Survey"], ["Size", None, "class"], ["a", "b"], [1, 2, "x"], [None, 3, "y"]]
+    book, path = workbook(tmp_path, data=[*rows, [4, None, "x"]])
+    for merged in ["A1:C1", "A2:B2", "C2:C3", "A4:A5", "A6:B6"]:
+        book["data"].merge_cells(merged)
+    book.save(path)
+    X = read(path).X
+    assert {name: x.values.tolist() for name, x in X.columns.items()} == {
+        "a": [1, 1, 4],
+        "b": [2, 3, 4],
+    }
+
+
+def test_a_workbooks_own_numbers_are_in_no_doubt(tmp_path):
+    book, path = workbook(tmp_path, data=[["a", "b", "class"], [1.234, "1,5", "x"]])
+    book.save(path)
+    assert TableEncoder().fit_transform(read(path).X).tolist() == [[1.234, 1.5]]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
+def test_times_and_durations_are_seconds_from_any_file(tmp_path, suffix):
+    columns = {"at": [time(9, 30)], "took": [timedelta(days=1, minutes=1)], "class": ["x"]}
+    path = tmp_path / f"table{suffix}"
+    if suffix == ".xlsx":
+        workbook(tmp_path, data=[list(columns), [x for (x,) in columns.values()]])[0].save(path)
+    else:
+        getattr(pd.DataFrame(columns), f"to_{suffix[1:]}")(path, index=False)
+    assert TableEncoder().fit_transform(read(path).X).tolist() == [[34200, 86460]]
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        (pa.array(pd.to_datetime(["1970-01-01T10:00+05:30"] * 2)), [16200, 16200]),
+        (pa.array(pd.period_range("1970-03", periods=2, freq="M").array), [2, 3]),
+        (pa.array([uuid.UUID(int=at).bytes for at in (2, 1)], pa.binary(16)), [1, 0]),
+        (pa.array([b"\xff", b"A"]), [1, 0]),
+        (pa.array([10**8, 0], pa.date32()), [8.64e12, 0]),
+        (pa.array(np.array([1, 2], np.float16)), [1, 2]),
+    ],
+    ids=["offset", "period", "uuid", "bytes", "far date", "half"],
+)
+def test_parquet_of_unusual_types(tmp_path, column, values):
+    pq.write_table(pa.table({"a": column, "class": ["x", "y"]}), tmp_path / "table.parquet")
+    assert numbers(read(tmp_path / "table.parquet")) == values

@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from df_models._data_files.options import ReadOptions
+from df_models._data_files.options import ReadOptions, Roles
 
 CLASSIFIERS = {
     "mdgp": "MDGPForestClassifier",
@@ -55,6 +55,12 @@ def read_options(args: Namespace) -> ReadOptions:
     return ReadOptions(**{field.name: getattr(args, field.name) for field in fields(ReadOptions)})
 
 
+def roles(args: Namespace, **given: Any) -> Roles:
+    """Collect the options that say what columns are for. A command may lack some of them."""
+    names = {field.name for field in fields(Roles)} & vars(args).keys()
+    return Roles(**{name: getattr(args, name) for name in names} | given)
+
+
 def _demo(command: ArgumentParser) -> None:
     _seed_and_jobs(command)
 
@@ -83,9 +89,24 @@ def _predict(command: ArgumentParser) -> None:
     add = command.add_argument
     add("model", type=Path, metavar="MODEL", help="a saved model")
     add("file", type=Path, metavar="FILE", help=f"{DATA_FILE}; extra columns are ignored")
-    add("-o", "--output", type=Path, metavar="CSV", help=".csv, .tsv or .gz (default: stdout)")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help=".csv, .tsv, .gz or .parquet (default: stdout)",
+    )
     add("--proba", action="store_true", help=f"add a column for each class. {PROBABILITY_NOTE}")
     _columns(command, "--id", "copy this column to the output")
+    add(
+        "--on-error",
+        choices=["stop", "missing", "skip"],
+        nargs="?",
+        const="missing",
+        default="stop",
+        help="at a bad cell: stop (the default), or list its line and go on. The cell then counts "
+        "as missing (if the option has no value), or its row is skipped and has no prediction",
+    )
     _jobs(command)
     _reading(command)
 
@@ -132,6 +153,7 @@ def _training(command: ArgumentParser) -> None:
     add("--groups", metavar="COLUMN", help="rows that share this column are held out together")
     _columns(command, "--ignore", "leave this column out")
     _columns(command, "--text", "take this column as categories, whatever it holds")
+    _columns(command, "--keep", "learn from this column though it seems to number the rows")
     add(
         "--set",
         type=_setting,
@@ -165,7 +187,7 @@ def _reading(command: ArgumentParser) -> None:
     add = command.add_argument_group("reading the file").add_argument
     add("--delimiter", type=_delimiter, metavar="CHAR", help="or 'tab' (default: worked out)")
     add("--encoding", type=_encoding, default=ReadOptions.encoding, help="default: UTF-8")
-    add("--sheet", metavar="NAME", help="the workbook's sheet (default: the first)")
+    add("--sheet", metavar="NAME", help="the workbook's sheet (default: the one with the data)")
     add("--decimal", choices=["point", "comma"], help="the decimal mark, to settle 1,234 or 1.234")
     add("--date-order", choices=["day-first", "month-first"], help="to settle 01/02/2024")
     add(

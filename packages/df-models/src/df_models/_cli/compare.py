@@ -4,13 +4,12 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-import polars as pl
+import pyarrow as pa
 
-from df_models._cli.arguments import COMPARED_BY_DEFAULT, PEERS, read_options
+from df_models._cli.arguments import COMPARED_BY_DEFAULT, PEERS, read_options, roles
 from df_models._cli.models import deep_forests, peer
 from df_models._cli.outputs import check_output
 from df_models._data_files.datasets import read_training_set
-from df_models._data_files.options import Roles
 from df_models._data_files.writing import write_table
 from df_models._evaluation.results import Comparison
 from df_models._evaluation.runner import compare
@@ -28,10 +27,9 @@ def run(args: Namespace) -> None:
     for output in (args.output, args.plot):
         check_output(output, *args.files)
 
-    roles = Roles(target=[args.target], groups=args.groups, ignore=args.ignore, text=args.text)
     data_sets = {}
     for name, path in files.items():
-        data = read_training_set(path, read_options(args), roles)
+        data = read_training_set(path, read_options(args), roles(args, target=[args.target]))
         data_sets[name] = (data.X, data.y, data.groups)
     comparison = compare(
         models,
@@ -43,8 +41,8 @@ def run(args: Namespace) -> None:
     )
     print(comparison.table())
     if args.output:
-        records = pl.DataFrame(comparison.records())
-        write_table(args.output, records.columns, [records.get_columns()])
+        records = pa.RecordBatch.from_pylist(comparison.records())
+        write_table(args.output, records.schema.names, [records.columns])
     if args.plot:
         _save_ranks(comparison, args.plot)
 

@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.model_selection import train_test_split
 
@@ -28,9 +28,10 @@ Each model, with its default settings, learns {train} cases and is tested on the
 def run(args: Namespace) -> None:
     """Carry out the command."""
     X, y = balance_scale()
-    X_train, X_test, y_train, y_test = train_test_split(
-        X, y, test_size=1 / 3, stratify=y, random_state=args.seed
+    train, test = train_test_split(
+        np.arange(len(y)), test_size=1 / 3, stratify=y, random_state=args.seed
     )
+    X_train, X_test, y_train, y_test = X.take(train), X.take(test), y[train], y[test]
     print(INTRODUCTION.format(train=len(y_train), test=len(y_test)), end="\n\n", flush=True)
     settings: dict[str, Any] = {
         "random_state": args.seed,
@@ -49,12 +50,13 @@ def run(args: Namespace) -> None:
     print(_side_by_side(results), _formulas(models["MDGP-Forest"]), sep="\n\n")
 
 
-def balance_scale() -> tuple[pl.DataFrame, NDArray[np.str_]]:
+def balance_scale() -> tuple[pa.Table, NDArray[np.str_]]:
     """Return all 625 ways to hang a weight of 1 to 5 at a distance of 1 to 5 on each side."""
     names = ["left_weight", "left_distance", "right_weight", "right_distance"]
-    X = pl.DataFrame(list(product(range(1, 6), repeat=4)), schema=names, orient="row")
-    moment = X["right_weight"] * X["right_distance"] - X["left_weight"] * X["left_distance"]
-    return X, np.array(["left", "balanced", "right"])[moment.sign().to_numpy() + 1]
+    columns = np.array(list(product(range(1, 6), repeat=4))).T
+    moment = columns[2] * columns[3] - columns[0] * columns[1]
+    X = pa.table(list(columns), names=names)
+    return X, np.array(["left", "balanced", "right"])[np.sign(moment) + 1]
 
 
 def _side_by_side(results: dict[str, Confusion]) -> str:

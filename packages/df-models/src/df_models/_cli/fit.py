@@ -8,12 +8,11 @@ from contextlib import contextmanager, nullcontext
 import joblib
 
 from df_models import save
-from df_models._cli.arguments import REGRESSORS, read_options
+from df_models._cli.arguments import REGRESSORS, read_options, roles
 from df_models._cli.models import deep_forests
 from df_models._cli.outputs import check_output
 from df_models._cli.summary import fit_summary
 from df_models._data_files.datasets import read_training_set
-from df_models._data_files.options import Roles
 
 log = logging.getLogger(__name__)
 
@@ -24,15 +23,8 @@ def run(args: Namespace) -> None:
     """Carry out the command."""
     check_output(args.output, args.file)
     model = deep_forests([args.model], args, verbose=not args.quiet)[args.model]
-    roles = Roles(
-        target=args.target,
-        weights=args.weights,
-        groups=args.groups,
-        ignore=args.ignore,
-        text=args.text,
-    )
     regression = args.model in REGRESSORS
-    data = read_training_set(args.file, read_options(args), roles, regression=regression)
+    data = read_training_set(args.file, read_options(args), roles(args), regression=regression)
     with _on_cluster(args.scheduler) if args.scheduler else nullcontext():
         model.fit(data.X, data.y, sample_weight=data.weights, groups=data.groups)
     save(model, args.output)

@@ -3,13 +3,15 @@
 import logging
 from argparse import Namespace
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
+from numpy.typing import NDArray
 from sklearn.base import is_classifier
 from tqdm import tqdm
 
-from cascade_core import BaseCascadeClassifier
+from cascade_core import BaseCascadeClassifier, Table
 from df_models._cli.arguments import PROBABILITY_NOTE, read_options
 from df_models._cli.models import load_model
 from df_models._cli.outputs import check_output
@@ -30,16 +32,28 @@ def run(args: Namespace) -> None:
     if args.proba and not np.array_equal(model.get_params().get("decision", "argmax"), "argmax"):
         log.info(PROBABILITY_NOTE)
 
-    def predicted() -> Iterator[list[pl.Series]]:
-        batches = read_batches(args.file, read_options(args), model.encoder_.columns_, args.id)
-        with tqdm(desc="Predicting", unit=" rows", delay=2, leave=False, disable=args.quiet) as bar:
-            for X, ids in batches:
-                yield [*ids, *_results(model, X, with_proba=args.proba)]
-                bar.update(len(X))
-
-    n_rows = write_table(args.output, names, predicted())
+    n_rows = write_table(args.output, names, _predicted(model, args))
     if args.output:
         log.info(f"Wrote {n_rows:,} predictions to {args.output}.")
+
+
+def _predicted(model: Predictor, args: Namespace) -> Iterator[list[pa.Array]]:
+    """Yield the output's columns batch by batch, and at the end report on the whole file's gaps."""
+    encoder, all_gaps = model.encoder_, None
+    batches = read_batches(args.file, read_options(args), encoder.columns_, args.id, args.on_error)
+    with tqdm(desc="Predicting", unit=" rows", delay=2, leave=False, disable=args.quiet) as bar:
+        for X, ids, is_skipped in batches:
+            table, gaps = encoder.transform_batch(X)
+            all_gaps = gaps if all_gaps is None else all_gaps + gaps
+            results = _results(model, table, with_proba=args.proba)
+            rows = pa.array(np.arange(len(X)), mask=is_skipped)  # A null takes a null.
+            yield [
+                *(pa.array(column, pa.string()) for column in ids),
+                *(pa.array(column.tolist()).take(rows) for column in results),
+            ]
+            bar.update(len(X))
+    if all_gaps is not None and (drift := encoder.describe_drift(all_gaps)):
+        log.warning(f"{args.file}: {drift}")
 
 
 def _result_names(model: Predictor, *, with_proba: bool) -> list[str]:
@@ -51,10 +65,10 @@ def _result_names(model: Predictor, *, with_proba: bool) -> list[str]:
     return ["prediction"] if n_outputs == 1 else [f"prediction_{i + 1}" for i in range(n_outputs)]
 
 
-def _results(model: Predictor, X: pl.DataFrame, *, with_proba: bool) -> list[pl.Series]:
+def _results(model: Predictor, table: Table, *, with_proba: bool) -> list[NDArray[Any]]:
     if with_proba:
-        proba = model.predict_proba(X)
+        proba = model.predict_proba(table)
         has_rule = isinstance(model, BaseCascadeClassifier)
         labels = model.decide(proba) if has_rule else model.classes_[proba.argmax(axis=1)]
-        return [pl.Series(labels.tolist()), *map(pl.Series, proba.T)]
-    return [pl.Series(column.tolist()) for column in model.predict(X).reshape(len(X), -1).T]
+        return [labels, *proba.T]
+    return list(model.predict(table).reshape(len(table.values), -1).T)

@@ -12,7 +12,14 @@ from df_models._evaluation.predictions import Predictions, predictions_of
 from df_models._models.base import AnyCascade
 from df_models._support.wording import aligned
 
-KINDS = {"number": "Numbers", "category": "Categories", "date": "Dates", "boolean": "Booleans"}
+KINDS = {
+    "number": "Numbers",
+    "category": "Categories",
+    "date": "Dates",
+    "boolean": "Booleans",
+    "text": "Free text",
+    "empty": "Empty",
+}
 
 
 def fit_summary(model: AnyCascade, target: Sequence[str]) -> str:
@@ -39,7 +46,7 @@ def percent(share: float) -> str:
 
 def _column_lines(encoder: TableEncoder) -> list[str]:
     names = {
-        title: [column.name for column in encoder.columns_ if column.kind == kind]
+        title: list(dict.fromkeys(c.name for c in encoder.columns_ if c.kind == kind))
         for kind, title in KINDS.items()
     }
     names["Left out"] = list(encoder.dropped_)

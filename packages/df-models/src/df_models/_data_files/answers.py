@@ -1,58 +1,84 @@
-"""The target columns of a file: class labels as they were typed, or numbers."""
+"""The target columns of a file: class labels as they were typed, or a model's own."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
-import polars as pl
+import numpy as np
 
-from cascade_core.toolkit import judge_target
-from df_models._data_files.located import NO_TEXT, NO_VALUE, SPREADSHEET_ERRORS, Cells
+from cascade_core.toolkit import (
+    NO_TEXT,
+    NO_VALUE,
+    SPREADSHEET_ERRORS,
+    Levels,
+    judge_target,
+    number_in,
+)
+from df_models._data_files.located import FileColumn
 from df_models._data_files.source import listed
-from df_models._data_files.spellings import number_readings
 
 log = logging.getLogger(__name__)
 
 
-def read_labels(cells: Cells) -> pl.Series:
+def read_labels(column: FileColumn) -> Levels:
     """Return the labels as text; 007 and NA are labels like any other."""
-    labels = cells.without(SPREADSHEET_ERRORS).text()
-    for label in sorted(NO_TEXT.intersection(labels.unique())):
+    labels = column.text(SPREADSHEET_ERRORS)
+    for label in sorted(NO_TEXT.intersection(labels.levels)):
         log.warning(
-            f"{cells.path}: {label!r} in column {cells.name!r} is taken as a class. "
+            f"{column.path}: {label!r} in column {column.name!r} is taken as a class. "
             f"If it means no label, pass --missing {label!r}."
         )
     return labels
 
 
-def refuse_quantity(cells: Cells) -> None:
+def refuse_quantity(column: FileColumn) -> None:
     """Raise ValueError if a classifier's target looks like a quantity."""
-    counts = Counter(cells.without(NO_VALUE).text().drop_nulls())
-    readings = [number_readings(label) for label in counts]
-    if not readings or not all(readings):
-        return
-    values = [min(reading.values()) for reading in readings]
-    if judge_target(values, list(counts.values())) != "classes":
+    labels = column.text(NO_VALUE)
+    values: list[Any] = list(map(number_in, labels.levels))
+    if values and None not in values and judge_target(values, labels.counts()) != "classes":
         raise ValueError(
-            f"{cells.path}: column {cells.name!r} holds {len(counts)} different numbers, so it "
+            f"{column.path}: column {column.name!r} holds {len(values)} different numbers, so it "
             "looks like a quantity. To predict it, use `dforest fit --model gcforest-regressor`. "
-            f"If the numbers are classes, pass --text {cells.name!r}."
+            f"If the numbers are classes, pass --text {column.name!r}."
         )
 
 
-def as_classes(cells: Cells, classes: Sequence[object]) -> pl.Series:
+def refuse_second_header(target: FileColumn, features: Sequence[FileColumn]) -> None:
+    """Raise ValueError if the first row has a class of its own, and only words of its own."""
+
+    def begins_with_own_word(column: FileColumn) -> bool:
+        cells = column.text()
+        first = cells.codes[0]
+        return first < 0 or (cells.counts()[first] == 1 and number_in(cells.levels[first]) is None)
+
+    labels = target.text()
+    is_only_rare_class = np.flatnonzero(labels.counts() == 1).tolist() == [labels.codes[0]]
+    if is_only_rare_class and len(labels.levels) > 2 and all(map(begins_with_own_word, features)):
+        raise ValueError(
+            f"{target.path}, line {target.lines[0]} looks like a second row of column names: "
+            f"{labels.levels[labels.codes[0]]!r} is no other row's class. Remove the line."
+        )
+
+
+def as_classes(column: FileColumn, classes: Sequence[object]) -> Levels:
     """Return a test file's labels as a model's own, which need not be text."""
-    labels = read_labels(cells)
+    labels = read_labels(column)
     if isinstance(classes[0], str):
         return labels
-    own = pl.Series(classes)
-    if own.dtype == pl.Boolean:
-        typed = labels.str.to_lowercase().replace_strict({"true": 1, "false": 0}, default=None)
-    else:
-        typed = labels.cast(pl.Float64, strict=False)
-    converted = typed.cast(own.dtype, strict=False)
-    cells.refuse(
-        labels.is_not_null() & (converted.is_null() | (converted.cast(pl.Float64) != typed)),
+    own = labels.renamed(lambda label: _as_class(label, type(classes[0])))
+    column.refuse(
+        (labels.codes >= 0) & (own.codes < 0),
         f"{{cell}} is not a label like the model's: {listed(classes)}.",
     )
-    return converted
+    return own
+
+
+def _as_class(label: str, of_type: type) -> object:
+    if of_type is bool:
+        return {"true": True, "false": False}.get(label.lower())
+    number = number_in(label)
+    if number is None or of_type is float:
+        return number
+    if of_type is not int or not number.is_integer():
+        return None
+    return int(label) if label.isdecimal() else int(number)  # A float would round a long code.

@@ -1,175 +1,194 @@
 """What a model takes from a file: a training set, a test set, or batches of rows to predict."""
 
 import logging
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from df_models._data_files.answers import as_classes, read_labels, refuse_quantity
-from df_models._data_files.kinds import infer_kind
-from df_models._data_files.located import Cells
+from cascade_core import Column
+from cascade_core.toolkit import NO_TEXT, Cells, CellTable, Levels, Numbers, counts_rows
+from df_models._data_files.answers import (
+    as_classes,
+    read_labels,
+    refuse_quantity,
+    refuse_second_header,
+)
+from df_models._data_files.located import FileColumn, as_array
 from df_models._data_files.options import ReadOptions, Roles
-from df_models._data_files.parsing import ColumnReader, Wanted
+from df_models._data_files.reading import FileReader
 from df_models._data_files.source import Batch, Source, open_source
 
-if TYPE_CHECKING:
-    from cascade_core import Column
-
 log = logging.getLogger(__name__)
-
-ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row|unnamed: 0)|.*[a-z](ID|Id)")
-FEWEST_ROWS_TO_TELL_AN_ID = 20
 
 
 @dataclass(frozen=True)
 class Dataset:
     """The rows of a file that have a target."""
 
-    X: pl.DataFrame
+    X: CellTable
     y: NDArray[Any]
     weights: NDArray[Any] | None = None
     groups: NDArray[Any] | None = None
 
 
+class NewRows(NamedTuple):
+    """A batch of rows to predict."""
+
+    X: CellTable
+    carried: list[NDArray[np.object_]]
+    is_skipped: NDArray[np.bool_]
+    """The rows that get no prediction."""
+
+
 def read_training_set(
     path: Path, options: ReadOptions, roles: Roles, *, regression: bool = False
 ) -> Dataset:
-    """Read a whole file, and work out the kind of each column."""
+    """Read a whole file, and have the kind of each column worked out."""
     with open_source(path, options, roles.not_features) as source:
-        reserved = {source.position(name) for name in roles.not_features}
-        as_text = {source.position(name) for name in roles.text}
-        table = _WholeTable(source, options)
-
-    targets = [table.cells(name) for name in roles.target]
-    if not regression and source.position(roles.target[0]) not in as_text:
-        refuse_quantity(_single(targets))
-    features = [
-        Wanted(cells, "category" if position in as_text else infer_kind(cells))
-        for position, cells in table.features(excluding=reserved)
-    ]
-    X = table.frame(features)
-    X = X.drop(column.name for column in X if _is_row_id(path, column))
-    if not X.width:
-        raise ValueError(f"{path} has no column to learn from beside the target.")
-
-    y = table.numbers(targets) if regression else [read_labels(_single(targets))]
-    keep = _rows_with_target(path, y)
-    return Dataset(
-        X.filter(keep),
-        _target_array(y, keep),
-        table.weights(roles.weights, keep) if roles.weights else None,
-        table.groups(roles.groups, keep) if roles.groups else None,
-    )
+        with_role = [source.position(name) for name in roles.beside_features]
+        reserved = {*with_role, *(at for name in roles.ignore for at in source.positions(name))}
+        as_text, kept = ({source.position(name) for name in to} for to in (roles.text, roles.keep))
+        others = [at for at in range(len(source.names)) if at not in reserved]
+        table = _Rows(source, source.whole([*with_role, *others]), options)
+        features = {at: table.named(source.names[at]) for at in others if table.has_name(at)}
+        targets = [table.named(name) for name in roles.target]
+        if not regression and with_role[0] not in as_text:
+            refuse_second_header(_single(targets), list(features.values()))
+            refuse_quantity(_single(targets))
+        inferred = [at for at in features if at not in as_text]
+        typed = dict(
+            zip(
+                inferred, table.reader.typed([(features[at], None) for at in inferred]), strict=True
+            )
+        )
+        X = {
+            column.name: typed[at]
+            if at in typed
+            else column.text(NO_TEXT)._replace(categorical=True)
+            for at, column in features.items()
+            if at in kept or at in as_text or not _counts_rows(column, typed[at])
+        }
+        if not X:
+            raise ValueError(f"{path} has no column to learn from beside the target.")
+        y = table.numbers(targets) if regression else [read_labels(_single(targets))]
+        keep = _rows_with_target(path, y)
+        return Dataset(
+            _rows_of(CellTable(X, tuple(options.missing)), keep),
+            _target_array(y, keep),
+            table.weights(roles.weights, keep) if roles.weights else None,
+            table.groups(roles.groups, keep) if roles.groups else None,
+        )
 
 
 def read_test_set(
     path: Path,
     options: ReadOptions,
-    columns: Sequence["Column"],
+    columns: Sequence[Column],
     target: Sequence[str],
     classes: Sequence[object] | None,
 ) -> Dataset:
     """Read a model's `columns` and the true answers: `classes`, or numbers if that is None."""
-    with open_source(path, options, [*target, *(column.name for column in columns)]) as source:
-        table = _WholeTable(source, options)
-    X = table.frame([Wanted(table.cells(c.name), c.kind, c.categories) for c in columns])
-    X.columns = [column.name for column in columns]
-    targets = [table.cells(name) for name in target]
-    y = table.numbers(targets) if classes is None else [as_classes(_single(targets), classes)]
+    by_name = {column.name: column for column in columns}
+    with open_source(path, options, [*target, *by_name]) as source:
+        table = _Rows(source, source.whole([*map(source.position, [*target, *by_name])]), options)
+        X = table.as_in_training(by_name)
+        targets = [table.named(name) for name in target]
+        y = table.numbers(targets) if classes is None else [as_classes(_single(targets), classes)]
     keep = _rows_with_target(path, y)
-    return Dataset(X.filter(keep), _target_array(y, keep))
+    return Dataset(_rows_of(CellTable(X), keep), _target_array(y, keep))
 
 
 def read_batches(
-    path: Path, options: ReadOptions, columns: Sequence["Column"], carried: Sequence[str]
-) -> Iterator[tuple[pl.DataFrame, list[pl.Series]]]:
+    path: Path,
+    options: ReadOptions,
+    columns: Sequence[Column],
+    carried: Sequence[str],
+    on_error: str = "stop",
+) -> Iterator[NewRows]:
     """Stream a model's `columns`, each of its kind in training, and the `carried` ones as text."""
-    names = [column.name for column in columns]
-    with open_source(path, options, [*names, *carried]) as source:
-        positions = [source.position(name) for name in names]
-        carried_positions = [source.position(name) for name in carried]
-        reader = ColumnReader(options, source.delimiter)
-        for batch in source.batches:
-            wanted = [
-                Wanted(Cells.of(source, batch, position, options.missing), c.kind, c.categories)
-                for position, c in zip(positions, columns, strict=True)
-            ]
-            yield (
-                pl.DataFrame(dict(zip(names, reader.read(wanted), strict=True))),
-                [Cells.of(source, batch, position, ()).text() for position in carried_positions],
-            )
+    by_name = {column.name: column for column in columns}
+    with open_source(path, options, [*by_name, *carried]) as source:
+        positions = [source.position(name) for name in [*by_name, *carried]]
+        reader = FileReader.of(source, options, goes_on=on_error != "stop")
+        for batch in source.batches(list(dict.fromkeys(positions))):
+            for problem in batch.broken.values():
+                if not reader.goes_on:
+                    raise ValueError(problem)
+                log.warning(problem)
+            X = _Rows(source, batch, options, reader).as_in_training(by_name)
+            copied = [FileColumn.of(source, batch, at, ()) for at in positions[len(by_name) :]]
+            skipped = [*batch.broken, *(reader.bad_lines if on_error == "skip" else ())]
+            reader.bad_lines.clear()
+            texts = [as_array(column.text()) for column in copied]
+            yield NewRows(CellTable(X), texts, np.isin(batch.lines, skipped))
 
 
-class _WholeTable:
-    """All the rows of a source, from which columns are taken by name."""
+class _Rows:
+    """A batch of a source, from which columns are taken by name."""
 
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        self._source = source
-        self._batch: Batch = source.whole()
-        self._missing = options.missing
-        self._reader = ColumnReader(options, source.delimiter)
+    def __init__(
+        self, source: Source, batch: Batch, options: ReadOptions, reader: FileReader | None = None
+    ) -> None:
+        self._source, self._batch, self._missing = source, batch, options.missing
+        self.reader = reader or FileReader.of(source, options)
 
-    def cells(self, name: str) -> Cells:
-        return self._at(self._source.position(name))
+    def named(self, name: str) -> FileColumn:
+        return FileColumn.of(self._source, self._batch, self._source.position(name), self._missing)
 
-    def _at(self, position: int) -> Cells:
-        return Cells.of(self._source, self._batch, position, self._missing)
+    def has_name(self, position: int) -> bool:
+        if self._source.names[position]:
+            return True
+        if FileColumn.of(self._source, self._batch, position, self._missing).text().levels:
+            log.warning(f"{self._source.path}: left out column {position + 1}: it has no name.")
+        return False
 
-    def features(self, excluding: set[int]) -> Iterator[tuple[int, Cells]]:
-        for position, name in enumerate(self._source.names):
-            if position in excluding:
-                continue
-            if name:
-                yield position, self.cells(name)  # by name, which refuses one that stands twice
-            elif self._at(position).values.count():
-                log.warning(f"{self._source.path}: left out column {position + 1}: it has no name.")
+    def as_in_training(self, columns: dict[str, Column]) -> dict[str, Cells]:
+        wanted = [(self.named(name), column) for name, column in columns.items()]
+        return dict(zip(columns, self.reader.typed(wanted), strict=True))
 
-    def frame(self, wanted: Sequence[Wanted]) -> pl.DataFrame:
-        names = [column.cells.name for column in wanted]
-        return pl.DataFrame(dict(zip(names, self._reader.read(wanted), strict=True)))
+    def numbers(self, columns: Sequence[FileColumn]) -> list[Cells]:
+        return self.reader.typed([(column, Column(column.name, "number", 0)) for column in columns])
 
-    def numbers(self, columns: Sequence[Cells]) -> list[pl.Series]:
-        return self._reader.read([Wanted(cells, "number") for cells in columns])
+    def weights(self, name: str, keep: NDArray[np.bool_]) -> NDArray[Any]:
+        column = self.named(name)
+        weights = _values(*self.numbers([column]))
+        column.refuse(keep & ~(weights >= 0), "{cell} is not a weight of 0 or more.")
+        return weights[keep]
 
-    def weights(self, name: str, keep: pl.Series) -> NDArray[Any]:
-        cells = self.cells(name)
-        (weights,) = self.numbers([cells])
-        cells.refuse(keep & (weights.fill_null(-1) < 0), "{cell} is not a weight of 0 or more.")
-        return weights.filter(keep).to_numpy()
-
-    def groups(self, name: str, keep: pl.Series) -> NDArray[Any]:
-        cells = self.cells(name)
-        cells.refuse(keep & cells.values.is_null(), "the row has no group.")
-        return cells.text().filter(keep).rank("dense").to_numpy()
+    def groups(self, name: str, keep: NDArray[np.bool_]) -> NDArray[Any]:
+        column = self.named(name)
+        groups = column.text()
+        column.refuse(keep & (groups.codes < 0), "the row has no group.")
+        return groups.codes[keep]
 
 
-def _single(targets: list[Cells]) -> Cells:
+def _single(targets: list[FileColumn]) -> FileColumn:
     if len(targets) > 1:
         raise ValueError("A classifier takes one --target.")
     return targets[0]
 
 
-def _is_row_id(path: Path, column: pl.Series) -> bool:
-    """Row numbers tell the class in a sorted file, and nothing about new rows."""
-    is_id = (
-        ID_NAME.fullmatch(column.name) is not None
-        and column.dtype.is_numeric()
-        and column.n_unique() == len(column) >= FEWEST_ROWS_TO_TELL_AN_ID
-        and (column % 1 == 0).all()
-    )
-    if is_id:
-        log.warning(f"{path}: left out column {column.name!r}: it numbers the rows.")
-    return is_id
+def _counts_rows(column: FileColumn, cells: Cells) -> bool:
+    is_number = isinstance(cells, Numbers) and cells.kind == "number"
+    if found := is_number and counts_rows(column.name, _values(cells)):
+        log.warning(
+            f"{column.path}: left out column {column.name!r}: it numbers the rows. "
+            f"To learn from it, pass --keep {column.name!r}."
+        )
+    return found
 
 
-def _rows_with_target(path: Path, y: list[pl.Series]) -> pl.Series:
-    keep = pl.select(pl.all_horizontal(column.is_not_null() for column in y)).to_series()
+def _values(cells: Cells) -> NDArray[Any]:
+    return as_array(cells) if isinstance(cells, Levels) else cells.values
+
+
+def _rows_with_target(path: Path, y: Sequence[Cells]) -> NDArray[np.bool_]:
+    gaps = [cells.codes < 0 if isinstance(cells, Levels) else np.isnan(cells.values) for cells in y]
+    keep: NDArray[np.bool_] = ~np.any(gaps, axis=0)
     if not keep.any():
         raise ValueError(f"{path}: the target is empty in every row.")
     if not keep.all():
@@ -177,6 +196,12 @@ def _rows_with_target(path: Path, y: list[pl.Series]) -> pl.Series:
     return keep
 
 
-def _target_array(y: list[pl.Series], keep: pl.Series) -> NDArray[Any]:
-    columns = [column.filter(keep).to_numpy() for column in y]
+def _rows_of(X: CellTable, keep: NDArray[np.bool_]) -> CellTable:
+    return X if keep.all() else X[np.flatnonzero(keep)]
+
+
+def _target_array(y: Sequence[Cells], keep: NDArray[np.bool_]) -> NDArray[Any]:
+    columns = [_values(cells)[keep] for cells in y]
+    if not isinstance(columns[0][0], str):
+        columns = [np.array(column.tolist()) for column in columns]
     return columns[0] if len(columns) == 1 else np.column_stack(columns)

@@ -1,73 +1,72 @@
 """One column's cells, with enough about their origin to point a user at a bad one."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-import polars as pl
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 
+from cascade_core.toolkit import Levels, cells_of, spell, tidy
 from df_models._data_files.source import Batch, Source
 
-SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
-NO_TEXT = {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>"} | SPREADSHEET_ERRORS
-# These may well be categories, but among numbers or dates they can only mean "no value".
-NO_VALUE = NO_TEXT | {"-", "--", ".", "na", "NAN", "NaT", "None", "none", "Null", r"\N"}
 
-
-@dataclass(frozen=True)
-class Cells:
-    """A column of a batch: tidy text, or the typed values of a Parquet file."""
+@dataclass(frozen=True, eq=False)
+class FileColumn:
+    """A column of a batch, and the spellings that the user calls `missing`."""
 
     path: Path
     name: str
-    values: pl.Series
-    lines: pl.Series
+    values: Any
+    lines: NDArray[np.int64]
+    missing: Collection[str]
 
     @classmethod
-    def of(cls, source: Source, batch: Batch, position: int, missing: Iterable[str]) -> Self:
-        """Take a column; empty cells, and those that the user calls `missing`, become null."""
+    def of(cls, source: Source, batch: Batch, position: int, missing: Collection[str]) -> Self:
+        """Take a column that holds single values."""
         name, values = source.names[position], batch.columns[position]
-        if values.dtype.is_nested():
+        if not isinstance(values, list) and pa.types.is_nested(values.type):
             raise ValueError(
-                f"{source.path}: column {name!r} holds {values.dtype}, not single values. "
+                f"{source.path}: column {name!r} holds {values.type}, not single values. "
                 "Leave it out with --ignore."
             )
-        return cls(source.path, name, _tidied(values), batch.lines).without(missing)
+        return cls(source.path, name, values, batch.lines, missing)
 
-    def text(self) -> pl.Series:
-        """Spell the values as a CSV file would."""
-        text = self.values.cast(pl.String)
-        return text.str.strip_suffix(".0") if self.values.dtype.is_float() else text
+    def text(self, also_missing: Collection[str] = ()) -> Levels:
+        """Spell the cells as a CSV file would."""
 
-    def without(self, spellings: Iterable[str]) -> Self:
-        """Turn the cells that have one of these spellings into nulls."""
-        spellings = list(spellings)
-        if not spellings:
-            return self
-        unwanted = self.text().is_in(spellings)
-        values = pl.select(pl.when(~unwanted).then(self.values)).to_series()
-        return replace(self, values=values) if unwanted.any() else self
+        def spelt(value: Any) -> str | None:
+            text = tidy(spell(value))
+            return None if text in self.missing or text in also_missing else text
 
-    def refuse(self, bad: pl.Series, problem: str) -> None:
+        levels = cells_of(_spellable(self.values))
+        assert isinstance(levels, Levels)
+        return levels.renamed(spelt)
+
+    def describe(self, rows: Sequence[int] | NDArray[np.intp], problem: str) -> str:
+        """Point at the first of some bad rows."""
+        others = f" ({len(rows)} such cells.)" if len(rows) > 1 else ""
+        return f"{self.path}, line {self.lines[rows[0]]}, column {self.name!r}: {problem}{others}"
+
+    def refuse(self, bad: NDArray[np.bool_], problem: str) -> None:
         """Raise ValueError for the first `bad` cell, if any; {cell} in `problem` is its text."""
-        if not bad.any():
-            return
-        row = bad.arg_true()[0]
-        cell = f"{self.text()[row] or ''!r:.60}"
-        others = f" ({bad.sum()} such cells.)" if bad.sum() > 1 else ""
-        raise ValueError(
-            f"{self.path}, line {self.lines[row]}, column {self.name!r}: "
-            + problem.replace("{cell}", cell)
-            + others
-        )
+        if len(rows := np.flatnonzero(bad)):
+            cell = as_array(self.text())[rows[0]] or ""
+            raise ValueError(self.describe(rows, problem.replace("{cell}", f"{cell!r:.60}")))
 
 
-def _tidied(values: pl.Series) -> pl.Series:
-    if values.dtype == pl.String:
-        return values.str.strip_chars().str.normalize("NFC").replace("", None)
-    if values.dtype in (pl.Categorical, pl.Enum):
-        return _tidied(values.cast(pl.String)).cast(pl.Categorical)
-    if values.dtype == pl.Duration:
-        return values.dt.total_microseconds() / 1e6
-    return values.fill_nan(None) if values.dtype.is_float() else values
+def as_array(cells: Levels) -> NDArray[np.object_]:
+    """Return each row's value, or None."""
+    return np.array([*cells.levels, None], dtype=object)[cells.codes]
+
+
+def _spellable(values: Any) -> list[Any]:
+    if isinstance(values, list):
+        return values
+    if pa.types.is_floating(values.type):
+        return list(values.to_numpy())  # numpy spells a float32 with no more digits than it has.
+    if pa.types.is_boolean(values.type) or pa.types.is_temporal(values.type):
+        values = values.cast(pa.string())
+    return list(values.to_pylist())

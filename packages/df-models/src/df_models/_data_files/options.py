@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,8 +12,8 @@ class ReadOptions:
     delimiter: str | None = None
     encoding: str = "utf-8-sig"
     sheet: str | None = None
-    decimal: str | None = None
-    date_order: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
     missing: Sequence[str] = ()
 
 
@@ -25,8 +26,14 @@ class Roles:
     groups: str | None = None
     ignore: Sequence[str] = ()
     text: Sequence[str] = ()
+    keep: Sequence[str] = ()
+
+    @property
+    def beside_features(self) -> list[str]:
+        """The columns that are read, but not as features. The targets come first."""
+        return [*self.target, *filter(None, [self.weights, self.groups])]
 
     @property
     def not_features(self) -> list[str]:
         """The columns that the model must not learn from."""
-        return [*self.target, *self.ignore, *filter(None, [self.weights, self.groups])]
+        return [*self.beside_features, *self.ignore]
