@@ -5,7 +5,6 @@ from sklearn.metrics import balanced_accuracy_score, f1_score
 from sklearn.naive_bayes import GaussianNB
 
 from cascade_core import CascadeClassifier, DecisionRuleClassifier
-from cascade_core._decision.rule import fit_rule
 
 
 def calibrated(seed, n_rows=20_000):

@@ -6,7 +6,7 @@ from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsClassifier
 
 from cascade_core import CascadeClassifier, CascadeRegressor
-from cascade_core._cascade.repeats import hash_rows
+from cascade_core._cascade.hashing import hash_rows
 from cascade_core._data.folds import deal_folds
 
 

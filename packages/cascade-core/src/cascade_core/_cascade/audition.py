@@ -5,11 +5,13 @@ are dropped, the weakest first, before any sees the whole table. A layer in whic
 not grown at all.
 """
 
-import os
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cascade_core._cascade.blending import Blend, Panel
+import numpy as np
+
+from cascade_core._cascade.blending import Panel
 from cascade_core._cascade.blocks import Columns
 from cascade_core._cascade.layer import Learner, fit_learners, in_vector_order
 from cascade_core._cascade.recipe import Recipe
@@ -19,11 +21,11 @@ from cascade_core._learners.ridge import RidgeSettings
 from cascade_core._trees.boosting import BoostSettings
 from cascade_core._trees.settings import ForestSettings
 
-_ROWS = 4000
+_FEWEST_ROWS, _MOST_ROWS = 3000, 16_000
 _TREES = 24
-_LEAST_GAIN = 0.02
-"""The share by which a learner must lower the held-out loss."""
-_LEAST_LOSS = 0.01
+_PRICE = 0.04
+"""The share by which a learner must lower the held-out loss, on two classes."""
+_SLACK = 0.1
 """Added to the loss, as a share of the prior's: near 0, a few rows would decide any ratio."""
 _ROWS_FOR_A_TREE = 50_000
 _MOST_VECTOR_CELLS = 1 << 27
@@ -35,7 +37,7 @@ def audition(
     """Return the learners that are worth fitting on all the rows, set up for so many."""
     learners = in_vector_order(learners)
     n_rows, n_outputs = len(data.targets.labels), data.targets.n_outputs
-    rows, weights = data.targets.sample(_ROWS, data.rng)
+    rows, weights = data.targets.sample(np.clip(n_rows // 16, _FEWEST_ROWS, _MOST_ROWS), data.rng)
     sample = data.take(rows)
     sample = replace(sample, targets=sample.targets._replace(weights=weights / weights.mean()))
     parts = [columns.take(rows) for columns in inputs]
@@ -47,25 +49,20 @@ def audition(
     if isinstance(learners[-1], RidgeSettings):
         places[-1] = list(range(len(learners) - 1, layer.n_vectors))
 
-    def weigh(team: Sequence[int]) -> tuple[Blend, float]:
-        return panel.fit([place for member in team for place in places[member]])
+    def weigh(team: Sequence[int]) -> float:
+        return panel.fit([place for member in team for place in places[member]])[1]
 
-    team = [member for member, own in enumerate(places) if own]
-    blend, loss = weigh(team)
-    slack = _LEAST_LOSS * weigh([])[1]
-    while len(team) > (data.prediction is None):
-        without = {member: weigh([each for each in team if each != member])[1] for member in team}
-        weakest = min(team, key=without.__getitem__)
+    blend, _ = panel.fit()
+    team = [member for member, own in enumerate(places) if blend.weights[own].any()]
+    fewest = int(data.prediction is None)  # A model needs a first layer.
+    team = team or [0] * fewest
+    loss, slack = weigh(team), _SLACK * weigh([])
+    while len(team) > fewest:
+        without = {member: weigh([each for each in team if each != member]) for member in team}
+        worth = {m: (without[m] - loss) / _price(learners[m], n_outputs) for m in team}
+        weakest = min(team, key=worth.__getitem__)
         n_cells = n_rows * n_outputs * sum(len(places[member]) for member in team)
-        if os.environ.get("SAY"):
-            print(
-                [
-                    (getattr(learners[m], "kind", "ridge"), round(without[m] / loss, 3))
-                    for m in team
-                ],
-                loss,
-            )
-        if without[weakest] > loss + _LEAST_GAIN * (loss + slack) and n_cells <= _MOST_VECTOR_CELLS:
+        if worth[weakest] > loss + slack and n_cells <= _MOST_VECTOR_CELLS:
             break
         team.remove(weakest)
         loss = without[weakest]
@@ -73,20 +70,35 @@ def audition(
     return [_at_scale(learners[member], n_rows, recipe.least_leaf(noise)) for member in team]
 
 
+def _price(learner: Learner, n_outputs: int) -> float:
+    """Boosting costs more with each class, and by that yardstick the other learners cost less."""
+    is_boosted = isinstance(learner, BoostSettings)
+    return _PRICE * (max(1, n_outputs / 5) ** 2 if is_boosted else min(1, 2 / n_outputs) ** 1.5)
+
+
 def _in_small(learner: Learner) -> Learner:
     if isinstance(learner, ForestSettings):
         return replace(learner, n_estimators=min(_TREES, learner.n_estimators))
     if isinstance(learner, BoostSettings):
-        return replace(learner, learning_rate=0.35, n_folds=2, tol=3e-3, patience=3)
-    return RidgeSettings(100) if isinstance(learner, RidgeSettings) else learner
+        return replace(learner, learning_rate=0.5, n_folds=2, most_rounds=25, patience=2)
+    return RidgeSettings(150) if isinstance(learner, RidgeSettings) else learner
 
 
 def _at_scale(learner: Learner, n_rows: int, least_leaf: int) -> Learner:
     if isinstance(learner, ForestSettings):
         share = min(1, _ROWS_FOR_A_TREE / n_rows)
         return replace(learner, least_leaf=max(least_leaf, learner.least_leaf), bag_share=share)
-    if isinstance(learner, BoostSettings):
-        return replace(
-            learner, learning_rate=0.2, n_folds=4, tol=3e-4, patience=5, rows_per_root=50
-        )
-    return learner
+    if not isinstance(learner, BoostSettings):
+        return learner
+    # Many rows can fill deep trees, which get as far in fewer rounds.
+    depth = learner.max_depth + max(1, round(1.5 * math.log2(n_rows / 25_000)))
+    return replace(
+        learner,
+        n_folds=4,
+        max_depth=min(depth, 14),
+        column_share=0.5,
+        learning_rate=0.3,
+        tol=6e-4,
+        patience=4,
+        rows_per_root=75,
+    )

@@ -156,18 +156,18 @@ class Growth:
         return stage, record, verdict
 
     def _add_layer(self, previous: Stage | None, survivors: Survivors, is_final: bool) -> Stage:
-        rows, earlier = survivors.rows, None
+        rows, earlier, is_large = survivors.rows, None, self.recipe.is_large(self.targets)
         data = self._describe(previous, rows)
         if is_final and previous is not None:
             learners, blocks = [self.recipe.final_estimator], previous.cascade.layers[-1].blocks
         else:
-            learners = self.recipe.learners_for(data, len(self.targets.labels))
+            learners = self.recipe.learners_for(data, len(self.targets.labels), is_large)
             blocks = self.blocks.choose(data, rows)
             if previous is not None and self.recipe.blend_layers:
                 earlier = previous.prediction.take(previous.survivors.rows.searchsorted(rows))
         inputs = [self.blocks.columns(block, rows) for block in blocks]
         data = replace(data, table=data.table._replace(columns=self.blocks.describe(blocks)))
-        if self.recipe.is_large(self.targets) and not is_final:
+        if is_large and not is_final:
             learners = audition(learners, inputs, data, self.recipe)
         if not learners:
             raise _NoGainError

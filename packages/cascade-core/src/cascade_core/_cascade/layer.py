@@ -177,6 +177,8 @@ def fit_learners(
     vectors: list[NDArray[Any]] = []
     if settings:
         forests = grow_forests(codes, data.targets, settings, plan, data.rng, *running)
+        if data.targets.is_regression:
+            forests = [forest.blurred() for forest in forests]
         vectors += list(predict_held_out(forests, codes, plan, *running).swapaxes(0, 1))
     for each in in_vector_order(learners)[len(settings) :]:
         if isinstance(each, BoostSettings):

@@ -1,6 +1,5 @@
 """What a cascade is to grow, and how its learners change from layer to layer."""
 
-import os
 from dataclasses import dataclass, replace
 
 from cascade_core._cascade.layer import Learner
@@ -47,23 +46,19 @@ class Recipe:
         size = len(targets.labels) * max(1, targets.n_outputs / 10)
         return self.large_table is not None and size > self.large_table
 
-    def learners_for(self, data: LayerData, n_all_rows: int) -> list[Learner]:
+    def learners_for(self, data: LayerData, n_all_rows: int, is_large: bool) -> list[Learner]:
         """Return one layer's learners.
 
         Forests get more trees as rows leave, so that every layer does the work of the first. And
         they get larger leaves where the rows are mostly noise, which small ones would only store.
         """
         learners = list(self.learners)
-        if data.enhanced is not None and os.environ.get("NOBOOST"):
-            learners = [
-                e
-                for e in learners
-                if not isinstance(e, BoostSettings) or e.kind in os.environ["NOBOOST"].split()
-            ]
-        if data.classes is not None and len(data.classes) > _MOST_BOOSTED_CLASSES:
-            learners = [
-                each for each in learners if not isinstance(each, BoostSettings)
-            ] or learners
+        has_many_classes = data.classes is not None and len(data.classes) > _MOST_BOOSTED_CLASSES
+        # Deeper down, boosting seldom repays its time. On a large table, an audition decides.
+        last_boosted = 2 if data.targets.is_regression else 1
+        if has_many_classes or (data.layer > last_boosted and not is_large):
+            others = [each for each in learners if not isinstance(each, BoostSettings)]
+            learners = others or learners
         if data.enhanced is None or data.prediction is None:
             return learners + [RidgeSettings()] * self.ridge_scores
         n_rows, n_columns = data.table.values.shape

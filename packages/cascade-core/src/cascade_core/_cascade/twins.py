@@ -23,7 +23,7 @@ from cascade_core._trees.binning import Codes
 
 _NEIGHBOURS = 12
 _MOST_COLUMNS = 64
-_ROWS_IN_A_CELL = 600
+_ROWS_IN_A_CELL = 400
 _CELLS_PROBED = 3
 _SEARCHES = 3
 _WIDE_GAP = 2.0

@@ -42,7 +42,6 @@ class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):
     """
 
     scoring: str | Callable[..., float] = "r2"
-    min_samples_leaf: float = 3  # A leaf of one row would put that row's target into the model.
 
     def fit(
         self,

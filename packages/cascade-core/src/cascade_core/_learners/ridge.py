@@ -111,7 +111,7 @@ class _Pilot(NamedTuple):
         landmarks = _blend_neighbours(self.pool, n_landmarks, self.data.rng)
         best = self._try(landmarks, np.ones(self.standardiser.width), 1.0)
         # A metric learnt from these rows flatters their held-out error, most if they are few.
-        margin = 0.02 + 2 * self.standardiser.width / sum(map(len, self.folds))
+        margin = 0.01 + 1.5 * self.standardiser.width / sum(map(len, self.folds))
         for _ in range(_METRIC_STEPS if margin < 1 else 0):
             slopes = _steepness(best.scores)[1]
             stretch = np.sqrt(slopes / slopes.mean() + 1e-4)

@@ -1,7 +1,7 @@
 """Boosted trees: one sequence for each fold, stopped early on the rows that the folds leave out."""
 
 import math
-import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cascade_core._data.folds import NO_FOLD, HoldOut, list_folds
 from cascade_core._data.targets import Targets
-from cascade_core._runtime.arrays import Floats, as_shares, softmax
+from cascade_core._runtime.arrays import Floats, Indices, as_shares, softmax
 from cascade_core._runtime.budget import Budget
 from cascade_core._runtime.checks import require
 from cascade_core._runtime.monitor import Monitor
@@ -25,7 +25,6 @@ from cascade_core._trees.sample import Sample, by_row
 from cascade_core._trees.walking import Scratch
 from cascade_core._trees.workspace import Rules, Workspace
 
-_MOST_ROUNDS = 3000
 _MIXTURES = 3
 _L2 = 1.0
 """Added to each leaf's hessians, as a number of rows."""
@@ -41,7 +40,8 @@ class BoostSettings:
     max_depth: int
     column_share: float
     """Of the columns, or of 8 times their square root if that is fewer, tried at each split."""
-    n_folds: int = 5
+    n_folds: int = 8
+    most_rounds: int = 3000
     patience: int = 10
     tol: float = 1e-4
     """Rounds go on while each lowers the held-out loss by this share, over `patience` of them."""
@@ -52,12 +52,7 @@ class BoostSettings:
     def of(cls, kind: str) -> "BoostSettings":
         """Return the settings of "boosted", or of "boosted_extra" with its random thresholds."""
         if kind == "boosted":
-            return cls(
-                kind=kind,
-                learning_rate=0.12,
-                max_depth=int(os.environ.get("DEPTH", 4)),
-                column_share=0.5,
-            )
+            return cls(kind=kind, learning_rate=0.12, max_depth=4, column_share=0.5)
         return cls(kind=kind, learning_rate=0.15, max_depth=7, column_share=1.0)
 
 
@@ -95,6 +90,7 @@ class _Rows(NamedTuple):
     codes: Codes
     codes_by_row: NDArray[np.uint8]
     targets: Targets
+    truth: NDArray[np.float32]
     settings: BoostSettings
     budget: Budget
 
@@ -122,7 +118,8 @@ def boost(
     """
     folds = list_folds(hold_out, targets.labels, rng, settings.n_folds)
     tasks = [(int(rng.integers(2**63)), fold) for fold in folds]
-    shared = _Rows(codes, by_row(codes), targets, settings, budget)
+    truth = np.array(targets.vectors().T, np.float32, order="C")
+    shared = _Rows(codes, by_row(codes), targets, truth, settings, budget)
     monitor.stage("boosted folds", len(tasks))
     grown = []
     for rounds in map_tasks(_boost_fold, shared, tasks, n_jobs):
@@ -152,11 +149,11 @@ def _assemble(folds: list[_Rounds], n_rounds: int, targets: Targets) -> Booster:
 
 
 def _boost_fold(shared: _Rows, task: tuple[int, NDArray[np.bool_]]) -> _Rounds:
-    (codes, codes_by_row, targets, settings, budget), (seed, fold) = shared, task
+    (codes, codes_by_row, targets, truth, settings, budget), (seed, fold) = shared, task
     (n_columns, n_rows), width, rng = codes.shape, targets.n_outputs, np.random.default_rng(seed)
     n_teaching = np.count_nonzero(targets.weights[~fold])
     if n_teaching == 0:  # With nothing to learn from, the rows of the fold get the prior.
-        fold, settings = np.zeros_like(fold), replace(settings, learning_rate=0.0)
+        fold, settings = np.zeros_like(fold), replace(settings, learning_rate=0.0, most_rounds=1)
     n_leaves, n_mixtures = 2**settings.max_depth, _draw_mixtures(targets, rng).shape[0]
     sample = Sample(
         codes,
@@ -166,12 +163,21 @@ def _boost_fold(shared: _Rows, task: tuple[int, NDArray[np.bool_]]) -> _Rounds:
         np.zeros((1 + n_mixtures, n_rows), np.int64),
         HoldOut.out_of_bag(np.arange(n_rows)),
     )
-    answers = np.tile(_first_answer(targets), (n_rows, 1))
-    progress = Progress(targets, fold.copy(), answers, np.empty((2, n_leaves, width)))
+    progress = Progress(
+        truth,
+        np.repeat(_first_answer(targets).astype(np.float32)[:, None], n_rows, axis=1),
+        np.where(fold, 0, np.maximum(targets.weights, 1e-20 * (targets.weights > 0))).astype(
+            np.float32
+        ),
+        targets.is_regression,
+        np.empty((2, n_rows), np.float32),
+        np.empty((n_leaves, 2)),
+    )
+    held_out_loss = _loss_on(np.flatnonzero(fold), targets, progress.answers)
     n_drawn = min(_SHARE_DRAWN * n_teaching, settings.rows_per_root * math.sqrt(n_teaching))
     # No sum can overflow: a drawn row's amounts are at most a few times the mean of all rows'.
     largest = n_rows * width * (1 + np.abs(targets.numbers).max(initial=0)) * targets.weights.max()
-    pace = Pace(settings.learning_rate, _L2, n_drawn, 2.0**54 / largest)
+    pace = Pace(settings.learning_rate, _L2, n_drawn, 2.0**50 / largest)
     rules = Rules(
         max_features=math.ceil(settings.column_share * min(n_columns, 8 * math.sqrt(n_columns))),
         max_depth=settings.max_depth,
@@ -188,13 +194,24 @@ def _boost_fold(shared: _Rows, task: tuple[int, NDArray[np.bool_]]) -> _Rounds:
         budget.is_spent or _has_levelled(rounds.losses, settings)
     ):
         bags = Bags(rng.integers(2**63, size=1, dtype=np.uint64), np.full(1, NO_FOLD, np.int64))
-        draw_gradients(progress, pace, _draw_mixtures(targets, rng), bags.seeds[0], sample)
+        mixtures = _draw_mixtures(targets, rng)
+        draw_gradients(progress, pace, mixtures, bags.seeds[0], sample, work.rows)
         gains = np.zeros((1, n_columns))
         grow_trees(sample, bags, rules, work, buffer, gains)
-        rounds.losses.append(take_step(progress, pace, tree, codes, scratch))
+        take_step(progress, pace, tree, codes, scratch)
+        rounds.losses.append(held_out_loss())
         rounds.trees.append(tree.first(1))
         rounds.gains.append(gains[0])
     return rounds
+
+
+def _loss_on(rows: Indices, targets: Targets, answers: NDArray[np.float32]) -> Callable[[], float]:
+    """Return what gives these rows' total loss, as `answers` changes in place."""
+    weights, numbers = targets.weights[rows], targets.numbers[:, rows]
+    if targets.is_regression:
+        return lambda: float((weights * (answers.take(rows, axis=1) - numbers) ** 2).sum())
+    cells = targets.labels[rows].astype(np.int64) * answers.shape[1] + rows
+    return lambda: float(-(weights * np.log(answers.take(cells))).sum())
 
 
 def _draw_mixtures(targets: Targets, rng: np.random.Generator) -> Floats:
@@ -210,8 +227,8 @@ def _draw_mixtures(targets: Targets, rng: np.random.Generator) -> Floats:
 def _has_levelled(losses: list[float], settings: BoostSettings) -> bool:
     patience = settings.patience + len(losses) // 10
     if len(losses) <= patience:
-        return False
+        return len(losses) >= settings.most_rounds
     gain = min(losses[:-patience]) - min(losses[-patience:])
-    return len(losses) >= _MOST_ROUNDS or gain <= settings.tol * patience * (
-        losses[-1] + losses[0] / 100
-    )
+    # On classes that can be told apart, the loss falls by a steady share for ever.
+    scale = losses[-1] + losses[0] / 20
+    return len(losses) >= settings.most_rounds or gain <= settings.tol * patience * scale

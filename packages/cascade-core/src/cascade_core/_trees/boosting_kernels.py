@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cascade_core._data.targets import Targets
 from cascade_core._runtime.arrays import Floats
 from cascade_core._runtime.jit import kernel, subkernel
 from cascade_core._trees.binning import Codes
@@ -20,16 +19,25 @@ from cascade_core._trees.randomness import random_fraction
 from cascade_core._trees.sample import Sample
 from cascade_core._trees.walking import Scratch, find_leaves
 
+_LONGEST_STEP = 1.5
+
 
 class Progress(NamedTuple):
-    """One fold's rows, and what its trees so far say of them."""
+    """One fold's rows, and what its trees so far say of them.
 
-    targets: Targets
-    is_held_out: NDArray[np.bool_]
-    answers: Floats
-    """Of shape (rows, outputs): probabilities, or predicted numbers."""
+    Arrays are (outputs, rows), so that the loops over the rows are vectorised.
+    """
+
+    truth: NDArray[np.float32]
+    """Numbers, or 1 for each row's class."""
+    answers: NDArray[np.float32]
+    weights: NDArray[np.float32]
+    """0 for the rows of the fold."""
+    is_regression: bool
+    work: NDArray[np.float32]
+    """Scratch, of shape (2, rows)."""
     sums: Floats
-    """Of shape (2, most leaves, outputs): scratch for each leaf's gradients and hessians."""
+    """Scratch, of shape (most leaves, 2)."""
 
 
 class Pace(NamedTuple):
@@ -45,129 +53,129 @@ class Pace(NamedTuple):
 
 @kernel
 def draw_gradients(
-    progress: Progress, pace: Pace, mixtures: Floats, seed: np.uint64, sample: Sample
+    progress: Progress,
+    pace: Pace,
+    mixtures: Floats,
+    seed: np.uint64,
+    sample: Sample,
+    drawn: NDArray[np.uint32],
 ) -> None:
-    """Fill the sample's `amounts` and `numbers`.
+    """Fill the sample's `amounts` and `numbers`. `mixtures` is (mixtures, outputs).
 
     Rows that are already well predicted are seldom drawn, and then weigh more to make up for it.
-    Rows not drawn get no weight; at least one is drawn. `mixtures` is (mixtures, outputs).
+    Rows not drawn get no weight; at least one is drawn. `drawn` is scratch, for one row more.
     """
-    if progress.answers.shape[1] == 2:
-        _draw_gradients(progress, pace, mixtures, seed, sample, 2)
-    else:
-        _draw_gradients(progress, pace, mixtures, seed, sample, progress.answers.shape[1])
-
-
-@subkernel
-def _draw_gradients(
-    progress: Progress, pace: Pace, mixtures: Floats, seed: np.uint64, sample: Sample, width: int
-) -> None:
-    urgency, weights = sample.numbers[0], progress.targets.weights
-    total, most_urgent = 0.0, 0
-    for row in range(len(weights)):
-        square, hessian = _size(progress, row, width)
-        weight = weights[row] * (1 - progress.is_held_out[row])
-        urgency[row] = weight * math.sqrt(square + 0.25 * hessian**2)
+    urgency, hessians = progress.work[0], progress.work[1]
+    _measure_urgency(progress)
+    total, last = 0.0, 0
+    for row in range(len(urgency)):
         total += urgency[row]
-        most_urgent = row if urgency[row] > urgency[most_urgent] else most_urgent
-    per_urgency = pace.n_drawn / total
-    for row in range(len(weights)):
-        chance = 1.0 if row == most_urgent else min(1.0, urgency[row] * per_urgency)
+        last = row if urgency[row] > 0 else last
         sample.amounts[0, row] = 0
-        if random_fraction(seed, row) < chance:
-            scale = pace.unit * weights[row] / chance
-            sample.amounts[0, row] = 1 + int(scale * _size(progress, row, width)[1])
-            for mixture in range(len(mixtures)):
-                mixed = 0.0
-                for output in range(width):
-                    mixed += mixtures[mixture, output] * _slopes(progress, row, output)[0]
-                sample.amounts[1 + mixture, row] = int(scale * mixed)
-                sample.numbers[mixture, row] = mixed
+    per_urgency, n_drawn = pace.n_drawn / total, 0
+    for row in range(len(urgency)):
+        drawn[np.uint64(n_drawn)] = row
+        n_drawn += random_fraction(seed, row) < urgency[row] * per_urgency
+    if n_drawn == 0:
+        drawn[0], n_drawn, per_urgency = last, 1, np.inf
+    for i in range(n_drawn):
+        row = drawn[i]
+        scale = pace.unit * progress.weights[row] / min(1.0, urgency[row] * per_urgency)
+        sample.amounts[0, row] = 1 + int(scale * hessians[row])
+        for mixture in range(len(mixtures)):
+            mixed = 0.0
+            for output in range(mixtures.shape[1]):
+                gradient = progress.truth[output, row] - progress.answers[output, row]
+                mixed += mixtures[mixture, output] * gradient
+            sample.amounts[1 + mixture, row] = int(scale * mixed)
+            sample.numbers[mixture, row] = mixed
 
 
 @subkernel
-def _slopes(progress: Progress, row: int, output: int) -> tuple[float, float]:
-    """Return the negative gradient and the hessian of the squared error or of the log loss."""
-    answer = progress.answers[row, output]
-    if len(progress.targets.numbers) > 0:
-        return progress.targets.numbers[output, row] - answer, 1.0
-    return (progress.targets.labels[row] == output) - answer, answer * (1 - answer) + 1e-9
+def _measure_urgency(progress: Progress) -> None:
+    """Put how much each row has to teach into `work[0]`, and its total hessian into `work[1]`."""
+    squares, hessians = progress.work[0], progress.work[1]
+    for row in range(len(squares)):
+        squares[row] = hessians[row] = 0
+    for output in range(len(progress.truth)):
+        truth, answers = progress.truth[output], progress.answers[output]
+        for row in range(len(squares)):
+            squares[row] += (truth[row] - answers[row]) ** 2
+            hessians[row] += _hessian(answers[row], progress.is_regression)
+    for row in range(len(squares)):
+        half = hessians[row] * np.float32(0.5)
+        squares[row] = progress.weights[row] * np.sqrt(squares[row] + half * half)
 
 
 @subkernel
-def _size(progress: Progress, row: int, width: int) -> tuple[float, float]:
-    square, hessian = 0.0, 0.0
-    for output in range(width):
-        gradient, curvature = _slopes(progress, row, output)
-        square, hessian = square + gradient**2, hessian + curvature
-    return square, hessian
+def _hessian(answer: np.float32, is_regression: bool) -> np.float32:
+    """Of the squared error or of the log loss. The negative gradient is truth minus answer."""
+    one = np.float32(1)
+    return one if is_regression else answer * (one - answer) + np.float32(1e-7)
 
 
 @kernel
-def take_step(progress: Progress, pace: Pace, tree: Trees, codes: Codes, scratch: Scratch) -> float:
+def take_step(progress: Progress, pace: Pace, tree: Trees, codes: Codes, scratch: Scratch) -> None:
     """Set the tree's leaves by a Newton step on all training rows, and add it to the answers.
 
-    Return the held-out rows' total loss. `scratch.chosen` must list all the rows.
+    `scratch.chosen` must list all the rows.
     """
-    nodes = tree.nodes[: tree.node_starts[1]]
+    nodes, leaves = tree.nodes[: tree.node_starts[1]], tree.leaves[: tree.leaf_starts[1]]
     find_leaves(nodes, codes, scratch.chosen, scratch)
-    for row in range(len(scratch.reached)):
-        scratch.reached[row] = nodes[scratch.reached[row], DETAIL]
-    leaves = tree.leaves[: tree.leaf_starts[1]]
-    if progress.answers.shape[1] == 2:
-        _fit_leaves(progress, pace, leaves, scratch.reached, 2)
-        return _add_step(progress, scratch.reached, 2)
-    _fit_leaves(progress, pace, leaves, scratch.reached, progress.answers.shape[1])
-    return _add_step(progress, scratch.reached, progress.answers.shape[1])
+    leaf_of_row = scratch.reached
+    for row in range(len(leaf_of_row)):
+        leaf_of_row[row] = nodes[leaf_of_row[row], DETAIL]
+    n_outputs = len(progress.truth)
+    if progress.is_regression:
+        for output in range(n_outputs):
+            _fit_leaves(progress, output, pace.learning_rate, pace.l2, leaves, leaf_of_row)
+            answers = progress.answers[output]
+            for row in range(len(answers)):
+                answers[row] += leaves[leaf_of_row[row], output]
+        return
+    # Of two classes, one's odds are enough. More would overshoot without Friedman's factor.
+    first = 1 if n_outputs == 2 else 0
+    rate = pace.learning_rate * (1.0 if first else (n_outputs - 1) / n_outputs)
+    for leaf in range(len(leaves)):
+        leaves[leaf, 0] = 0
+    for output in range(first, n_outputs):
+        _fit_leaves(progress, output, rate, pace.l2, leaves, leaf_of_row)
+        factors, answers = progress.work[0], progress.answers[output]
+        for leaf in range(len(leaves)):
+            leaves[leaf, output] = min(_LONGEST_STEP, max(-_LONGEST_STEP, leaves[leaf, output]))
+            factors[leaf] = math.exp(leaves[leaf, output])
+        for row in range(len(answers)):
+            answers[row] *= factors[leaf_of_row[row]]
+    _normalise(progress.answers, progress.work[0])
 
 
 @subkernel
 def _fit_leaves(
     progress: Progress,
-    pace: Pace,
+    output: int,
+    rate: float,
+    l2: float,
     leaves: NDArray[np.float32],
     leaf_of_row: NDArray[np.uint32],
-    width: int,
 ) -> None:
-    """Fill `leaves`, and leave in `sums[0]` what each adds to a number or multiplies odds by."""
-    gradients, hessians = progress.sums[0], progress.sums[1]
+    sums, truth, answers = progress.sums, progress.truth[output], progress.answers[output]
     for leaf in range(len(leaves)):
-        for output in range(width):
-            gradients[leaf, output] = hessians[leaf, output] = 0.0
+        sums[leaf, 0] = sums[leaf, 1] = 0.0
     for row in range(len(leaf_of_row)):
-        weight = progress.targets.weights[row] * (1 - progress.is_held_out[row])
-        for output in range(width):
-            gradient, hessian = _slopes(progress, row, output)
-            gradients[leaf_of_row[row], output] += weight * gradient
-            hessians[leaf_of_row[row], output] += weight * hessian
-    is_regression = len(progress.targets.numbers) > 0
-    # All classes step at once, which would overshoot without Friedman's factor.
-    rate = pace.learning_rate * (1.0 if is_regression else (width - 1) / width)
+        weight, own = progress.weights[row], leaf_of_row[row]
+        sums[own, 0] += weight * (truth[row] - answers[row])
+        sums[own, 1] += weight * _hessian(answers[row], progress.is_regression)
     for leaf in range(len(leaves)):
-        for output in range(width):
-            step = rate * gradients[leaf, output] / (hessians[leaf, output] + pace.l2)
-            leaves[leaf, output] = step if is_regression else min(1.0, max(-1.0, step))
-            step = np.float64(leaves[leaf, output])
-            gradients[leaf, output] = step if is_regression else math.exp(step)
+        leaves[leaf, output] = rate * sums[leaf, 0] / (sums[leaf, 1] + l2)
 
 
 @subkernel
-def _add_step(progress: Progress, leaf_of_row: NDArray[np.uint32], width: int) -> float:
-    answers, steps, targets, loss = progress.answers, progress.sums[0], progress.targets, 0.0
-    for row in range(len(leaf_of_row)):
-        if len(targets.numbers) > 0:
-            for output in range(width):
-                answers[row, output] += steps[leaf_of_row[row], output]
-            loss += (
-                progress.is_held_out[row] * targets.weights[row] * _size(progress, row, width)[0]
-            )
-            continue
-        total = 0.0
-        for output in range(width):
-            answers[row, output] *= steps[leaf_of_row[row], output]
-            total += answers[row, output]
-        for output in range(width):
-            answers[row, output] *= 1 / total
-        if progress.is_held_out[row]:
-            loss -= targets.weights[row] * math.log(answers[row, targets.labels[row]] + 1e-12)
-    return loss
+def _normalise(odds: NDArray[np.float32], totals: NDArray[np.float32]) -> None:
+    for row in range(len(totals)):
+        totals[row] = 0
+    for own in odds:
+        for row in range(len(totals)):
+            totals[row] += own[row]
+    for own in odds:
+        for row in range(len(totals)):
+            own[row] = own[row] / totals[row] + np.float32(1e-15)  # Far smaller floats are slow.

@@ -1,6 +1,6 @@
 """A fitted forest: flat arrays that predict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +49,12 @@ class Forest:
             sums /= np.maximum(n_votes, 1)[:, None]
             sums[n_votes == 0] = self.prior
         return sums
+
+    def blurred(self) -> "Forest":
+        """Round the leaves to 8 significant bits: a leaf of one row would hold its exact target."""
+        fractions, exponents = np.frexp(self.trees.leaves)
+        leaves = np.ldexp(np.rint(fractions * 256) / 256, exponents)
+        return replace(self, trees=self.trees._replace(leaves=leaves))
 
     def check(self, n_columns: int, n_outputs: int, *, are_shares: bool = False) -> None:
         """Raise ValueError unless every walk stays inside the arrays and ends at a leaf."""

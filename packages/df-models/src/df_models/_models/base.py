@@ -21,7 +21,6 @@ _EVERY_PAPER = {
     "blend_layers": False,
     "derive_columns": False,
     "ridge_scores": False,
-    "min_samples_leaf": 1,
 }
 """Our departures from all four papers, switched off."""
 
