@@ -225,6 +225,7 @@ def test_a_bad_parameter_is_refused_by_name_before_any_tree(monkeypatch, kind, n
 def test_a_parameter_set_after_a_fit_takes_effect(change):
     inputs = np.random.default_rng(1).normal(size=(150, 4))
     model = clone(MODELS["mdgp"]).set_params(scoring="neg_log_loss")
+    model.set_params(search="published")  # Climbing would find the sum under any of the settings.
     fits = [
         model.set_params(**c).fit(inputs, inputs.sum(axis=1) > 1).history_ for c in ({}, change)
     ]

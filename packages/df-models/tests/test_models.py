@@ -118,7 +118,7 @@ def test_formulas_evaluate_to_the_columns_that_the_model_uses():
     model = MDGPForestClassifier(**QUICK, scoring=every_layer_gains(), max_layers=2).fit(X, y)
     *_, (_, features, importances) = model.constructed_columns()
     assert [formula.importance for formula in model.formulas_[2]] == importances.tolist()
-    assert {formula.label for formula in model.formulas_[2]} == {"low", "mid", "top"}
+    assert [formula.text for formula in model.formulas_[2]] == ["`mg/dL` / `a-b`"]
     for formula, value in zip(model.formulas_[2], features.transform(X.to_numpy())[0], strict=True):
         expression = formula.to_sympy()
         cells = {symbol: X[symbol.name].iloc[0] for symbol in expression.atoms(sympy.Symbol)}

@@ -3,13 +3,14 @@ import pytest
 
 from gp_features._programs import nodes
 from gp_features._programs.nodes import FIRST_CONSTANT, FIRST_TERMINAL, arity, check_programs
+from gp_features._programs.operators import OPERATORS
 from gp_features._search.breeding import Breeder, Rules
 
 NO_ELITE = np.array([], np.int64)
 
 
 def breeder(**changes):
-    rules = Rules(np.array(list(nodes.OPERATORS.values())), np.arange(6), 5, 25, 3, 0.5, 0.2)
+    rules = Rules(np.array(list(OPERATORS.values())), np.arange(6), 5, 25, 3, 0.5, 0.2)
     return Breeder(rules._replace(**changes), seed=0)
 
 

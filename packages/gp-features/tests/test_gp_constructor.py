@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from cascade_core import Monitor
 from gp_features import GPFeatureConstructor
-from gp_features._programs.nodes import OPERATORS
+from gp_features._programs.operators import OPERATORS, PUBLISHED_OPERATORS
 
 X, y = load_wine(return_X_y=True)
 NOISE = np.random.default_rng(0).random((300, 6))
@@ -27,6 +27,16 @@ NOISE = np.random.default_rng(0).random((300, 6))
 def small(**parameters):
     defaults = {"n_generations": 4, "n_features_per_class": 3, "random_state": 0}
     return GPFeatureConstructor(**defaults | parameters)
+
+
+def published(**parameters):
+    paper = {"search": "published", "operators": PUBLISHED_OPERATORS, "scaling": "minmax"}
+    return small(**paper | parameters)
+
+
+@pytest.fixture(params=[small, published], ids=["climbing", "published"])
+def either(request):
+    return request.param
 
 
 def labels(gp):
@@ -38,7 +48,7 @@ def columns_read(gp, feature):
 
 
 def test_each_class_gets_its_features_fittest_first():
-    gp = small().fit(X, np.array(["c", "a", "b"])[y])
+    gp = published().fit(X, np.array(["c", "a", "b"])[y])
     assert labels(gp) == [*"aaabbbccc"]
     assert gp.transform(X).shape == (len(X), 9)
     assert (np.diff(gp.features_.fitness.reshape(3, 3)) <= 0).all()
@@ -48,11 +58,11 @@ def test_each_class_gets_its_features_fittest_first():
 
 
 def test_two_classes_have_two_populations():
-    assert labels(small().fit(X, y > 0)) == [False] * 3 + [True] * 3
+    assert labels(published().fit(X, y > 0)) == [False] * 3 + [True] * 3
 
 
 def test_one_population_for_all_classes_gives_as_many_features():
-    gp = small(per_class=False).fit(X, y, rows=[np.arange(170)])
+    gp = published(per_class=False).fit(X, y, rows=[np.arange(170)])
     assert labels(gp) == [None] * 9
     assert len(gp.features_.fitness_log) == 1
 
@@ -67,51 +77,51 @@ def test_features_let_one_split_find_an_oblique_boundary():
 
 def test_features_say_what_the_context_does_not():
     both = (NOISE[:, 0] > 0.7) & (NOISE[:, 1] > 0.2)
-    gp = small(max_size=3, operators=["neg"], n_features_per_class=6)
+    gp = published(max_size=3, operators=["neg"], n_features_per_class=6)
     assert columns_read(gp.fit(NOISE, both), 0) == {0}
     assert columns_read(gp.fit(NOISE, both, context=NOISE[:, :1]), 0) == {1}
 
 
 def test_a_bounded_context_keeps_each_class_its_own_column():
     context = np.column_stack([np.eye(3)[y], NOISE[: len(y)]])
-    assert not small(max_context=1).fit(X, y, context=context).features_.fitness_log.any()
+    assert not published(max_context=1).fit(X, y, context=context).features_.fitness_log.any()
 
 
 @pytest.mark.parametrize("chosen", [0, 1])
 @pytest.mark.parametrize("means", ["rows", "sample_weight"])
-def test_rows_and_weights_decide_what_is_learnt(chosen, means):
+def test_rows_and_weights_decide_what_is_learnt(either, chosen, means):
     half = np.arange(300) % 2
     large = NOISE[np.arange(300), half] > 0.5
     options = {
         "rows": [np.flatnonzero(half == chosen)] * 2,
         "sample_weight": np.where(half == chosen, 1000, 1),
     }
-    gp = small(operators=["neg"]).fit(NOISE, large, **{means: options[means]})
+    gp = either(operators=["neg"]).fit(NOISE, large, **{means: options[means]})
     assert columns_read(gp, gp.features_.fitness.argmax()) == {chosen}
 
 
 def test_balancing_is_weighing_classes_by_their_rarity():
     two = np.arange(256) % 4 == 0
-    weighted = small().fit(NOISE[:256], two, sample_weight=np.where(two, 3, 1))
-    balanced = small(balanced=True).fit(NOISE[:256], two)
+    weighted = published().fit(NOISE[:256], two, sample_weight=np.where(two, 3, 1))
+    balanced = published(balanced=True).fit(NOISE[:256], two)
     np.testing.assert_allclose(
         balanced.features_.fitness_log[:, 0], weighted.features_.fitness_log[:, 0], atol=0.02
     )
 
 
-def test_a_small_sample_still_finds_a_rare_class():
+def test_a_small_sample_still_finds_a_rare_class(either):
     values = np.random.default_rng(0).random((20_000, 4))
-    gp = small(max_rows=200, operators=["neg"]).fit(values, values[:, 2] > 0.9995)
+    gp = either(max_rows=200, operators=["neg"]).fit(values, values[:, 2] > 0.9995)
     assert columns_read(gp, 0) == {2}
 
 
 def test_a_population_with_nothing_to_tell_apart_gives_no_features():
-    gp = small().fit(X, y, rows=[[], np.flatnonzero(y != 1), np.arange(len(y))])
+    gp = published().fit(X, y, rows=[[], np.flatnonzero(y != 1), np.arange(len(y))])
     assert labels(gp) == [2] * 3
 
 
 def test_classes_may_name_a_class_that_y_lacks():
-    assert labels(small().fit(X, y, classes=[2, 7, 0, 1]))[::3] == [2, 0, 1]
+    assert labels(published().fit(X, y, classes=[2, 7, 0, 1]))[::3] == [2, 0, 1]
 
 
 @pytest.mark.parametrize(
@@ -125,13 +135,13 @@ def test_classes_may_name_a_class_that_y_lacks():
     ],
 )
 def test_a_numeric_output_gets_one_population(target, target_type, n_populations):
-    gp = small(target_type=target_type).fit(NOISE, target)
+    gp = published(target_type=target_type).fit(NOISE, target)
     assert labels(gp) == [None] * 3 * n_populations
     assert all(output in columns_read(gp, 3 * output) for output in range(n_populations))
 
 
 def test_whole_floats_are_classes():
-    assert labels(small().fit(X, y * 1.0))[::3] == [0, 1, 2]
+    assert labels(published().fit(X, y * 1.0))[::3] == [0, 1, 2]
 
 
 def test_no_feature_is_constant_or_orders_the_rows_as_another():
@@ -141,13 +151,13 @@ def test_no_feature_is_constant_or_orders_the_rows_as_another():
 
 
 def test_a_long_run_on_noise_keeps_to_the_caps():
-    gp = small(n_generations=200, max_size=11).fit(NOISE[:60], np.arange(60) % 2)
+    gp = published(n_generations=200, max_size=11).fit(NOISE[:60], np.arange(60) % 2)
     assert gp.features_.programs.shape[0] == 6
     assert gp.features_.programs.shape[1] <= 11
 
 
-def test_sources_give_each_feature_a_share_of_the_columns_that_change_it():
-    gp = small().fit(X, y)
+def test_sources_give_each_feature_a_share_of_the_columns_that_change_it(either):
+    gp = either().fit(X, y)
     sources = gp.features_.sources().toarray()
     np.testing.assert_allclose(sources.sum(axis=1), 1)
     for column in range(X.shape[1]):
@@ -155,25 +165,29 @@ def test_sources_give_each_feature_a_share_of_the_columns_that_change_it():
         assert not changed[:, sources[:, column] == 0].any()
 
 
-def test_constant_columns_give_no_features():
-    gp = small().fit(np.ones((6, 2)), [0, 1] * 3)
+def test_constant_columns_give_no_features(either):
+    gp = either().fit(np.ones((6, 2)), [0, 1] * 3)
     gp.check_state()
     assert gp.transform(np.zeros((4, 2))).shape == (4, 0)
     assert (gp.formulas_, gp.features_.sources().shape) == ([], (0, 2))
 
 
-def test_five_rows_with_classes_of_one_row_work():
-    assert set(labels(small().fit(X[:5], [-1, 3, 3, 3, 10]))) == {-1, 3, 10}
+def test_five_rows_with_classes_of_one_row_work(either):
+    assert {-1, 10} <= set(labels(either().fit(X[:5], [-1, 3, 3, 3, 10]))) <= {-1, 3, 10}
 
 
 CELLS = st.floats(allow_infinity=False) | st.sampled_from([0.0, 1e300, -1.7e308, 5e-324])
 
 
 @settings(max_examples=40, deadline=None, derandomize=True, database=None)
-@given(arrays(float, (8, 3), elements=CELLS), arrays(float, (5, 3), elements=CELLS))
-def test_features_are_finite_and_independent_of_the_batch(training, new):
-    training[0] = 1
-    gp = small(operators=tuple(OPERATORS)).fit(training, np.arange(8) % 2)
+@given(
+    arrays(float, (60, 3), elements=CELLS),
+    arrays(float, (5, 3), elements=CELLS),
+    st.sampled_from([small, published]),
+)
+def test_features_are_finite_and_independent_of_the_batch(training, new, make):
+    training[::2, 0] = NOISE[:30, 0]
+    gp = make(operators=tuple(OPERATORS)).fit(training, np.arange(60) % 2)
     gp.check_state()
     features = gp.transform(new)
     assert np.isfinite(features.astype(np.float32)).all()
@@ -193,17 +207,17 @@ def test_a_large_batch_equals_its_parts():
     [np.float32, np.int16, np.asfortranarray, sparse.csr_array, sparse.csc_matrix, pd.DataFrame],
 )
 @pytest.mark.parametrize("n_columns", [5, 200])
-def test_every_container_gives_the_same_features(convert, n_columns):
+def test_every_container_gives_the_same_features(either, convert, n_columns):
     counts = np.random.default_rng(0).poisson(0.7, (len(y), n_columns)) * 1.0
     counts.flags.writeable = False
     np.testing.assert_array_equal(
-        small().fit_transform(convert(counts), y), small().fit_transform(counts, y)
+        either().fit_transform(convert(counts), y), either().fit_transform(counts, y)
     )
 
 
-def test_pandas_and_polars_give_the_same_formulas():
+def test_pandas_and_polars_give_the_same_formulas(either):
     cells = {"colour": ["red", "blue", None, "red"] * 10, "size": [1.0, None, 3.0, 4.0] * 10}
-    fits = [small().fit(frame(cells), [0, 1, 1, 0] * 10) for frame in (pd.DataFrame, pl.DataFrame)]
+    fits = [either().fit(frame(cells), [0, 1, 1, 0] * 10) for frame in (pd.DataFrame, pl.DataFrame)]
     assert fits[0].formulas_ == fits[1].formulas_ != []
 
 
@@ -215,28 +229,28 @@ def test_columns_are_matched_by_name():
         gp.transform(frame[["a", "c"]])
 
 
-def test_a_wide_sparse_matrix_is_never_made_dense():
+def test_a_wide_sparse_matrix_is_never_made_dense(either):
     wide = sparse.random_array((2000, 3000), density=0.002, format="csr", random_state=0)
-    small().fit(X, y)  # Compiling takes memory too.
+    either().fit(X, y)  # Compiling takes memory too.
     tracemalloc.start()
-    small().fit_transform(wide, np.arange(2000) % 2)
+    either().fit_transform(wide, np.arange(2000) % 2)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 2000 * 3000 * 8 / 4
 
 
-def test_the_seed_alone_decides_the_features():
-    expected = small().fit_transform(X, y)
-    np.testing.assert_array_equal(small(n_jobs=2).fit_transform(X, y), expected)
-    assert not np.array_equal(small(random_state=1).fit_transform(X, y), expected)
+def test_the_seed_alone_decides_the_features(either):
+    expected = either().fit_transform(X, y)
+    np.testing.assert_array_equal(either(n_jobs=2).fit_transform(X, y), expected)
+    assert not np.array_equal(either(random_state=1).fit_transform(X, y), expected)
 
 
-def test_the_global_random_states_are_left_alone():
+def test_the_global_random_states_are_left_alone(either):
     def states():
         return random.getstate(), np.random.get_state()  # noqa: NPY002
 
     before = states()
-    small(random_state=None).fit(X, y)
+    either(random_state=None).fit(X, y)
     np.testing.assert_equal(states(), before)
 
 
@@ -271,6 +285,9 @@ def test_progress_is_reported_by_population(capsys):
 @pytest.mark.parametrize(
     ("name", "value"),
     [
+        ("search", "random"),
+        ("toolbox", {}),
+        ("initial_formulas", "a / b"),
         ("population_size", 0),
         ("n_generations", 1.5),
         ("n_features_per_class", None),

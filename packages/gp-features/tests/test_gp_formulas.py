@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from cascade_core import Column
 from gp_features import GPFeatureConstructor
 from gp_features._formulas.expression import Call, Leaf
+from gp_features._formulas.folded_text import to_folded_text
 from gp_features._formulas.symbolic import Level, to_sympy
-from gp_features._formulas.text import to_text
-from gp_features._programs.nodes import ADD, DIV, MUL, OPERATORS, SQRT, SUB
+from gp_features._programs.nodes import ADD, DIV, MUL, SQRT, SUB
+from gp_features._programs.operators import OPERATORS
 from gp_features._programs.terminals import IS_LEVEL, IS_MISSING, NUMBER, NUMBER_WITH_GAPS, Terminal
 
 
@@ -41,7 +42,8 @@ def messy_table(seed, n_rows=80):
 
 def fit(X, seed=0, **parameters):
     y = np.random.default_rng(seed).integers(2, size=len(X))
-    return GPFeatureConstructor(random_state=seed, n_generations=6, **parameters).fit(X, y)
+    parameters = {"search": "published", "scaling": "minmax", "n_generations": 6} | parameters
+    return GPFeatureConstructor(random_state=seed, **parameters).fit(X, y)
 
 
 @pytest.mark.parametrize(
@@ -61,8 +63,8 @@ def fit(X, seed=0, **parameters):
         (Call(ADD, (RED, number("a", kind=IS_MISSING))), "(colour == 'red') + missing(a)"),
     ],
 )
-def test_text_is_in_the_users_names_and_units(expression, text):
-    assert to_text(expression) == text
+def test_folded_text_is_in_the_users_names_and_units(expression, text):
+    assert to_folded_text(expression) == text
 
 
 @settings(max_examples=6, deadline=None, derandomize=True, database=None)
@@ -89,8 +91,10 @@ def test_the_sympy_form_takes_single_values_and_pickles():
 @pytest.mark.parametrize("seed", range(3))
 def test_the_text_evaluates_to_the_column_up_to_its_rounding(seed):
     X = pd.DataFrame(np.random.default_rng(seed).uniform(1, 9, (60, 3)), columns=["a", "b", "c"])
-    gp = fit(X, seed, operators=tuple(OPERATORS), scaling="magnitude", mutation_rate=0.8)
+    smooth = [name for name in OPERATORS if name not in ("sin", "cos")]
+    gp = fit(X, seed, operators=smooth, scaling="magnitude", mutation_rate=0.8)
     functions = {"sqrt": np.sqrt, "log": np.log, "min": np.minimum, "max": np.maximum}
+    functions["exp"] = np.exp
     functions["nonzero"] = lambda x: np.where(abs(x) > 1e-6, x, 1e-6)
     for formula, column in zip(gp.formulas_, gp.transform(X).T, strict=True):
         error = abs(eval(str(formula), functions | dict(X)) - column) / (1 + abs(column))

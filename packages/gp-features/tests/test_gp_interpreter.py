@@ -5,11 +5,20 @@ from scipy import sparse
 from cascade_core import Column
 from cascade_core._data.table import numbered_columns
 from gp_features._programs.evaluation import Evaluator
-from gp_features._programs.nodes import ADD, FIRST_TERMINAL, MUL, OPERATORS, SUB, arity
+from gp_features._programs.nodes import (
+    ADD,
+    FIRST_TERMINAL,
+    MUL,
+    SUB,
+    arity,
+    constant_nodes,
+    constant_value,
+)
+from gp_features._programs.operators import BUILT_IN, OPERATORS
 from gp_features._programs.terminals import fit_terminals
 
 A, B = FIRST_TERMINAL, FIRST_TERMINAL + 1
-MINUS_A_QUARTER = FIRST_TERMINAL - 1251
+MINUS_A_QUARTER = int(constant_nodes(-0.25))
 
 DEFINITIONS = {
     "add": lambda a, b: a + b,
@@ -22,6 +31,15 @@ DEFINITIONS = {
     "log": lambda a, b: np.log(abs(a) + 1e-6),
     "min": np.minimum,
     "max": np.maximum,
+    "quotient": lambda a, b: a / np.where(b == 0, 1e-6, b),
+    "power": lambda a, b: abs(a) ** b,
+    "ln": lambda a, b: np.log(abs(a)),
+    "abs": lambda a, b: abs(a),
+    "exp": lambda a, b: np.exp(a),
+    "square": lambda a, b: a**2,
+    "cube": lambda a, b: a**3,
+    "sin": lambda a, b: np.sin(a),
+    "cos": lambda a, b: np.cos(a),
 }
 
 
@@ -46,6 +64,14 @@ def test_each_operator_follows_its_definition(name, matrix):
     program = [OPERATORS[name], A, B][: 1 + arity(OPERATORS[name])]
     (values,) = run([program], matrix, "magnitude")
     np.testing.assert_allclose(values, DEFINITIONS[name](*matrix.T), rtol=1e-14)
+    (twin,) = (primitive.function for primitive in BUILT_IN if primitive.name == name)
+    np.testing.assert_allclose(values, twin(*matrix.T[: len(program) - 1]), rtol=1e-14)
+
+
+@pytest.mark.parametrize("number", [0.0, 0.75, -9.80665, 6.674e-11, 3e20])
+def test_a_constant_of_six_digits_is_exact(number, matrix):
+    node = int(constant_nodes(number))
+    assert run([[node]], matrix)[0, 0] == constant_value(node) == number
 
 
 def test_programs_are_read_in_prefix_order(matrix):

@@ -18,7 +18,7 @@ from df_models._support.wording import aligned
 
 log = logging.getLogger(__name__)
 
-FORMULAS_PER_CLASS = 2
+FORMULAS_SHOWN = 3
 INTRODUCTION = """\
 The balance-scale problem: given a weight and its distance on each side, does the scale tip left,
 tip right or, rarely, balance? The answer lies in products of columns, which trees find hard.
@@ -72,12 +72,9 @@ def _side_by_side(results: dict[str, Confusion]) -> str:
 
 
 def _formulas(model: MDGPForestClassifier) -> str:
-    formulas = [formula for layer in model.formulas_.values() for formula in layer]
+    formulas = model.formulas_[min(model.formulas_)] if model.formulas_ else []
     if not formulas:
-        return "MDGP-Forest kept only its first layer, so it uses no formulas."
+        return "MDGP-Forest found no formula that was worth keeping."
     formulas.sort(key=lambda formula: -formula.importance)
-    lines = ["The most important features that MDGP-Forest built for each class:"]
-    for label in model.classes_:
-        own = [formula for formula in formulas if formula.label == label]
-        lines += [f"  {label}: {formula}" for formula in own[:FORMULAS_PER_CLASS]]
-    return "\n".join(lines)
+    lines = [f"  {formula.label}: {formula}" for formula in formulas[:FORMULAS_SHOWN]]
+    return "\n".join(["What MDGP-Forest found, and the class that it was looking for:", *lines])

@@ -11,7 +11,7 @@ from cascade_core.toolkit import Floats, check_choice, check_number
 from df_models._models.base import DeepForest
 from df_models._models.mdgp_constructor import MDGPConstructor
 from gp_features import Formula, GPFeatureConstructor
-from gp_features.toolkit import ConstructedFeatures
+from gp_features.toolkit import PUBLISHED_OPERATORS, ConstructedFeatures, primitive_set, to_logbook
 from imbalance_resample import OVAHardnessResampler
 
 
@@ -19,7 +19,7 @@ from imbalance_resample import OVAHardnessResampler
 class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
     """MDGP-Forest: a cascade that evolves features for each class. For imbalanced classes.
 
-    Before each layer but the first, every class gets a one-against-the-rest copy of the data
+    After the first layer, every class gets a one-against-the-rest copy of the data
     without its easy rows, and a population of formulas evolves on each copy. From Lin, Xu, Liu and
     Chen, Pattern Recognition 170, 112070, 2026.
 
@@ -27,18 +27,27 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
 
     Parameters
     ----------
+    search : {"climbing", "published"}
+        "climbing" improves formulas step by step, and keeps those that add to the layer before on
+        rows that it did not see. Later layers share them. "published" is the paper's evolution,
+        run anew for each layer.
     population_size : int
         The formulas in each class's population.
     n_generations : int
-        The generations that are scored, counting the first.
+        The most generations, counting the first.
     n_features_per_class : int
-        The most evolved columns that a class gives a layer.
+        The most evolved columns that a class gives a layer. 0 switches the evolution off.
     crossover_rate, mutation_rate : float
         The chances that a child takes a subtree from a second parent, and a new random subtree.
-    operators : sequence of str
+    operators : sequence of str or deap.gp.PrimitiveSet
         What formulas are made of; `gp_features.GPFeatureConstructor` lists the choices.
-    scaling : {"minmax", "magnitude"}
-        Formulas read each column mapped to [0, 1], or divided by its largest absolute value.
+    scaling : {"none", "minmax", "magnitude"}
+        Formulas read each column in its own units, mapped to [0, 1], or divided by its largest
+        absolute value.
+    toolbox : deap.base.Toolbox, optional
+        Its `select`, `mate` and `mutate`, whichever it has, replace ours.
+    initial_formulas : list, optional
+        Members of every first generation: text such as "w / h**2", `Formula` objects or DEAP trees.
     max_gp_features : int or None
         With many classes, each gets fewer features, down to one, so that a layer has at most this
         many. More would crowd its other columns out.
@@ -60,7 +69,11 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
     Attributes
     ----------
     formulas_ : dict of int to list of Formula
-        By layer, the formulas of its evolved columns.
+        By layer, the formulas of its evolved columns. Empty if none was worth keeping.
+    logbook_ : deap.tools.Logbook
+        The best and the mean fitness of each generation, by layer and population.
+    primitive_set_ : deap.gp.PrimitiveSet
+        The operators, and an argument for each column. It compiles `Formula.to_deap()`.
 
     Examples
     --------
@@ -80,7 +93,8 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
         "keep_original": False,
         "max_gp_features": None,
         "max_gp_rows": None,
-        "operators": GPFeatureConstructor.operators,
+        "search": "published",
+        "operators": PUBLISHED_OPERATORS,
         "scaling": "minmax",
         "max_layers": 20,
     }
@@ -92,15 +106,18 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
     patience: int = 1
     tol: float = 0
 
+    search: str = "climbing"
     population_size: int = 50
     n_generations: int = 20
     n_features_per_class: int = 10
     crossover_rate: float = 0.5
     mutation_rate: float = 0.2
-    operators: Sequence[str] = ("add", "sub", "mul", "ratio")
-    scaling: str = "magnitude"
+    operators: Any = GPFeatureConstructor.operators
+    scaling: str = "none"
+    toolbox: Any = None
+    initial_formulas: Sequence[Any] | None = None
     max_gp_features: int | None = 100
-    max_gp_rows: int | None = 1000
+    max_gp_rows: int | None = 3000
     per_class: bool = True
     resampling: str = "hardness"
     hardness_threshold: float = 0.05
@@ -114,20 +131,26 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
         check_number("hardness_threshold", self.hardness_threshold, low=0, high=0.5)
         check_number("max_gp_rows", self.max_gp_rows, low=2, integer=True, optional=True)
         check_number("max_gp_features", self.max_gp_features, low=1, integer=True, optional=True)
+        check_number("n_features_per_class", self.n_features_per_class, low=0, integer=True)
         for name in ("construct_first_layer", "keep_original"):
             check_choice(name, getattr(self, name), (False, True))
         gp = GPFeatureConstructor(
+            search=self.search,
             population_size=self.population_size,
             n_generations=self.n_generations,
-            n_features_per_class=self.n_features_per_class,
+            n_features_per_class=max(1, self.n_features_per_class),
             crossover_rate=self.crossover_rate,
             mutation_rate=self.mutation_rate,
             operators=self.operators,
             scaling=self.scaling,
+            toolbox=self.toolbox,
+            initial_formulas=self.initial_formulas,
             max_rows=self.max_gp_rows,
             per_class=self.per_class,
         )
         gp.check_parameters()
+        if self.n_features_per_class == 0:
+            return Wiring((), self.screen)
         evolution = MDGPConstructor(
             gp=gp,
             resampler=OVAHardnessResampler(
@@ -154,6 +177,17 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
     def fitness_logs_(self) -> dict[int, Floats]:
         """By layer: the best and the mean fitness, of shape (populations, generations, 2)."""
         return {layer: features.fitness_log for layer, features, _ in self._evolved()}
+
+    @property
+    def logbook_(self) -> Any:
+        """A DEAP logbook, with an entry for each generation of each layer's populations."""
+        by_layer = ((layer, features.records()) for layer, features, _ in self._evolved())
+        return to_logbook([{"layer": layer, **each} for layer, own in by_layer for each in own])
+
+    @property
+    def primitive_set_(self) -> Any:
+        """A DEAP primitive set, with an argument for each column."""
+        return primitive_set(self.operators, self.encoder_.columns_)
 
     def _evolved(self) -> Iterator[tuple[int, ConstructedFeatures, Floats]]:
         for layer, step, importances in self.constructed_columns():

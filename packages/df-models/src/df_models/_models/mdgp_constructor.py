@@ -23,7 +23,8 @@ class MDGPConstructor(BaseEstimator):
     Parameters
     ----------
     gp : GPFeatureConstructor, optional
-        Evolves the features, with the enhanced vector as its context.
+        Evolves the features, with the layer before as its context: its prediction, or for the
+        published search its enhanced vector.
     resampler : OVAHardnessResampler, optional
         Chooses each population's rows from the held-out predictions of the layer before.
     max_features : int, optional
@@ -37,12 +38,18 @@ class MDGPConstructor(BaseEstimator):
     gp: GPFeatureConstructor | None = None
     resampler: OVAHardnessResampler | None = None
     max_features: int | None = None
-    keeps_input: bool = False
+    keeps_input: bool = True
     first_layer: int = 2
 
     def variant(self, layer: int) -> int | None:
-        """Every layer gets features of its own."""
-        return layer if layer >= self.first_layer else None
+        """The published search runs for each layer, and climbing once a prediction is to be had.
+
+        A second climb would have to add to a layer that knows the first one's formulas, and would
+        seldom find any.
+        """
+        if layer < self.first_layer:
+            return None
+        return layer if self._is_published else min(layer, 2)
 
     def construct(self, data: LayerData) -> tuple[ConstructedFeatures, Floats]:
         """Evolve the features, and return them with the training rows' values."""
@@ -56,12 +63,16 @@ class MDGPConstructor(BaseEstimator):
             data.table,
             data.classes[data.targets.labels],
             sample_weight=data.targets.weights,
-            context=data.enhanced,
+            context=data.enhanced if self._is_published else data.prediction,
             rows=self._choose_rows(data, gp.per_class),
             classes=data.classes,
             monitor=data.monitor,
         )
         return gp.features_, gp.features_.transform(data.table.values)
+
+    @property
+    def _is_published(self) -> bool:
+        return self.gp is not None and self.gp.search == "published"
 
     def _choose_rows(self, data: LayerData, per_class: bool) -> list[NDArray[np.intp]] | None:
         if data.prediction is None:

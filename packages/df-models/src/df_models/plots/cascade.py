@@ -127,7 +127,9 @@ def plot_fitness(model: AnyCascade, *, layer: int | None = None, ax: Axes | None
         raise ValueError("This model has no layer with constructed features.")
     layer = min(logs) if layer is None else layer
     check_choice("layer", layer, list(logs))
-    best, mean = logs[layer].T
+    # A population that has stopped repeats its last fitness. Draw until all have stopped.
+    changes = np.flatnonzero(np.diff(logs[layer], axis=1).any(axis=(0, 2)))
+    best, mean = logs[layer][:, : 2 + changes.max(initial=0)].T
     generations = np.arange(1, len(best) + 1)
 
     ax = style.axes_or_new(ax)

@@ -9,14 +9,18 @@ from scipy import sparse
 
 from cascade_core import Column
 from cascade_core.toolkit import Floats, Indices, Matrix, require, require_array
-from gp_features._formulas.expression import Leaf, parse
+from gp_features._deap.vocabulary import Vocabulary
+from gp_features._formulas.expression import express, leaves_of
+from gp_features._formulas.folded_text import to_folded_text
 from gp_features._formulas.formula import Formula
 from gp_features._formulas.text import to_text
-from gp_features._programs.evaluation import drop_unread, gather
-from gp_features._programs.interpreter import run_programs
-from gp_features._programs.nodes import FIRST_TERMINAL, Programs, check_programs
-from gp_features._programs.terminals import Terminal, Terminals
+from gp_features._programs.evaluation import compute, drop_unread, gather
+from gp_features._programs.nodes import FIRST_TERMINAL, Programs, check_programs, pad
+from gp_features._programs.operators import Primitive
+from gp_features._programs.terminals import Terminals
+from gp_features._programs.trees import Tree
 from gp_features._search.selection import Candidate
+from gp_features._search.task import Data, Outcome
 
 _CELLS_AT_ONCE = 1 << 20
 
@@ -40,11 +44,20 @@ class ConstructedFeatures:
     n_matrix_columns : int
         The width of the matrix that `transform` takes.
     populations, fitness : ndarray of shape (n_features,)
-        Each feature's population, and its fitness in the last generation.
+        Each feature's population, and its MDI among that population's last programs.
     labels : tuple
         Each population's class, or None.
     fitness_log : ndarray of shape (n_populations, n_generations, 2)
-        The best and the mean fitness. Zero for a population that had nothing to learn.
+        The best and the mean fitness. The last is repeated after an early stop, and it is zero for
+        a population that had nothing to learn.
+    lifetimes : ndarray of shape (n_populations,)
+        The generations that each population ran.
+    is_plain : bool
+        Whether the programs spell out the guards that they need, and so are written node for node.
+    primitives : tuple of Primitive
+        The user's own operators. They are code, so a model file has none.
+    arguments : tuple of str
+        The name of each of the `inputs` in a DEAP tree.
     """
 
     programs: Programs
@@ -56,6 +69,10 @@ class ConstructedFeatures:
     fitness: Floats
     labels: tuple[Any, ...]
     fitness_log: Floats
+    lifetimes: Indices
+    is_plain: bool
+    primitives: tuple[Primitive, ...]
+    arguments: tuple[str, ...]
 
     def __len__(self) -> int:
         return len(self.programs)
@@ -65,7 +82,8 @@ class ConstructedFeatures:
         n_rows = matrix.shape[0]
         step = 1 + _CELLS_AT_ONCE // (1 + len(self.inputs) + len(self))
         if n_rows <= step:
-            return run_programs(self.programs, self.terminals, gather(matrix, self.inputs)).T
+            cells = gather(matrix, self.inputs)
+            return compute(self.programs, self.terminals, cells, self.primitives).T
         values = np.empty((n_rows, len(self)), order="F")
         for start in range(0, n_rows, step):
             values[start : start + step] = self.transform(matrix[start : start + step])
@@ -81,16 +99,24 @@ class ConstructedFeatures:
 
     def formulas(self) -> list[Formula]:
         """Give each feature's formula."""
-        leaves = [
-            Leaf(self.columns[column], Terminal(*fields))
-            for column, *fields in zip(*(field.tolist() for field in self.terminals), strict=True)
-        ]
-        expressions = [parse(iter(program), leaves) for program in self.programs.tolist()]
+        leaves = leaves_of(self.terminals, self.columns, self.arguments)
+        own = {primitive.node: primitive for primitive in self.primitives}
+        expressions = [express(Tree.of(program), leaves, own) for program in self.programs]
+        write = to_text if self.is_plain else to_folded_text
         return [
-            Formula(to_text(expression), self.labels[population], fitness, population, expression)
+            Formula(write(expression), self.labels[population], fitness, population, expression)
             for expression, population, fitness in zip(
                 expressions, self.populations.tolist(), self.fitness.tolist(), strict=True
             )
+        ]
+
+    def records(self) -> list[dict[str, Any]]:
+        """Give a logbook's entries: one for each generation of each population."""
+        return [
+            {"population": population, "label": label, "gen": gen, "max": best, "avg": mean}
+            for population, label in enumerate(self.labels)
+            for gen, (best, mean) in enumerate(self.fitness_log[population].tolist())
+            if gen < self.lifetimes[population]
         ]
 
     def check(self, n_matrix_columns: int) -> None:
@@ -107,36 +133,47 @@ class ConstructedFeatures:
         require(_all_below(self.inputs, n_matrix_columns), "a GP input is out of range")
         require(isinstance(self.terminals, Terminals), "the GP terminals have the wrong type")
         self.terminals.check(self.columns)
-        check_programs(self.programs, len(self.terminals.column))
+        own = [primitive.node for primitive in self.primitives]
+        check_programs(self.programs, len(self.terminals.column), own)
+        is_named = len(self.arguments) == len(self.columns)
+        require(is_named and all(map(str.isidentifier, self.arguments)), "a GP input has no name")
         require(isinstance(self.labels, tuple), "the GP labels have the wrong type")
         require_array("GP populations", self.populations, np.int64, len(self))
         require(_all_below(self.populations, len(self.labels)), "a GP population is out of range")
         require_array("GP fitness", self.fitness, np.float64, len(self))
         require_array("GP fitness log", self.fitness_log, np.float64, len(self.labels), None, 2)
+        require_array("GP lifetimes", self.lifetimes, np.int64, len(self.labels))
+        require(_all_below(self.lifetimes, self.fitness_log.shape[1] + 1), "a GP log is too short")
 
 
 def collect_features(
     chosen: Sequence[Sequence[Candidate]],
-    terminals: Terminals,
-    columns: Sequence[Column],
+    outcomes: Sequence[Outcome],
+    data: Data,
+    vocabulary: Vocabulary,
+    *,
     labels: tuple[Any, ...],
-    fitness_log: Floats,
+    n_generations: int,
+    is_plain: bool,
 ) -> ConstructedFeatures:
     """Pack each population's chosen programs, with only the terminals and columns they read."""
     features = [candidate for own in chosen for candidate in own]
-    width = max((np.count_nonzero(feature.program) for feature in features), default=1)
-    padded = np.array([feature.program[:width] for feature in features], np.int32)
-    programs, terminals, inputs = drop_unread(padded.reshape(-1, width), terminals)
+    padded = pad([np.trim_zeros(feature.program).tolist() for feature in features])
+    programs, terminals, inputs = drop_unread(padded, data.terminals)
     return ConstructedFeatures(
         programs=programs,
         terminals=terminals,
         inputs=inputs,
-        columns=tuple(columns[position] for position in inputs),
-        n_matrix_columns=len(columns),
-        populations=np.repeat(np.arange(len(chosen)), [len(own) for own in chosen]),
+        columns=tuple(vocabulary.columns[position] for position in inputs),
+        n_matrix_columns=len(vocabulary.columns),
+        populations=np.repeat(np.arange(len(chosen), dtype=np.int64), list(map(len, chosen))),
         fitness=np.array([feature.fitness for feature in features]),
         labels=labels,
-        fitness_log=fitness_log,
+        fitness_log=np.stack([outcome.padded_log(n_generations) for outcome in outcomes]),
+        lifetimes=np.array([len(outcome.fitness_log) for outcome in outcomes], np.int64),
+        is_plain=is_plain,
+        primitives=data.primitives,
+        arguments=tuple(vocabulary.arguments[position] for position in inputs),
     )
 
 

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import sympy
 from numpy.typing import ArrayLike
+from sympy.utilities.lambdify import implemented_function
 
 from gp_features._formulas.expression import Expression, Leaf
-from gp_features._programs import nodes
+from gp_features._programs import cells, nodes
 from gp_features._programs.nodes import EPSILON
 from gp_features._programs.terminals import IS_LEVEL, IS_MISSING
 
@@ -41,10 +42,7 @@ class fill(sympy.Function):
         """Evaluate once the cell is known."""
         return default if cell is sympy.nan else cell if cell.is_number else None
 
-    @staticmethod
-    def _imp_(cells: ArrayLike, default: float) -> Any:
-        cells = np.asarray(cells, dtype=np.float64)
-        return np.where(np.isnan(cells), default, cells)
+    _imp_ = staticmethod(cells.fill)
 
 
 class missing(sympy.Function):
@@ -57,9 +55,7 @@ class missing(sympy.Function):
         """Evaluate once the cell is known."""
         return sympy.Integer(int(cell is sympy.nan)) if cell.is_number else None
 
-    @staticmethod
-    def _imp_(cells: ArrayLike) -> Any:
-        return np.isnan(np.asarray(cells, dtype=np.float64)) * 1.0
+    _imp_ = staticmethod(cells.missing)
 
 
 class one_of(sympy.Function):
@@ -72,26 +68,24 @@ class one_of(sympy.Function):
         """Evaluate once the cell is known: a `Level`, or NaN."""
         return None if cell.free_symbols else sympy.Integer(int(cell in levels))
 
-    @staticmethod
-    def _imp_(cells: ArrayLike, *levels: str) -> Any:
-        return np.isin(np.asarray(cells, dtype=object).astype(str), levels) * 1.0
+    _imp_ = staticmethod(cells.one_of)
 
 
 class nonzero(sympy.Function):
-    """The value, or `EPSILON` where it is nearer to zero than that."""
+    """The value, or `EPSILON` where it is no further from zero than `least`."""
 
     is_real = True
 
     @classmethod
-    def eval(cls, value: sympy.Expr) -> sympy.Expr | None:
+    def eval(cls, value: sympy.Expr, least: Any = EPSILON) -> sympy.Expr | None:
         """Evaluate once the value is known."""
         if not value.is_number:
             return None
-        return value if abs(value) > EPSILON else _exact(EPSILON)
+        return value if abs(value) > least else _exact(EPSILON)
 
     @staticmethod
-    def _imp_(values: ArrayLike) -> Any:
-        return np.where(np.abs(values) > EPSILON, values, EPSILON)
+    def _imp_(values: ArrayLike, least: float = EPSILON) -> Any:
+        return np.where(np.abs(values) > least, values, EPSILON)
 
 
 def to_sympy(expression: Expression) -> sympy.Expr:
@@ -100,7 +94,11 @@ def to_sympy(expression: Expression) -> sympy.Expr:
         return _exact(expression)
     if isinstance(expression, Leaf):
         return _leaf(expression)
-    return _OPERATORS[expression.operator](*map(to_sympy, expression.arguments))
+    arguments = map(to_sympy, expression.arguments)
+    if expression.operator in _OPERATORS or expression.primitive is None:
+        return _OPERATORS[expression.operator](*arguments)
+    _, name, function = expression.primitive
+    return implemented_function(name, function)(*arguments)
 
 
 def _leaf(leaf: Leaf) -> sympy.Expr:
@@ -132,4 +130,13 @@ _OPERATORS: dict[int, Callable[..., sympy.Expr]] = {
     nodes.SQRT: lambda a: sympy.sqrt(sympy.Abs(a)),
     nodes.NEG: lambda a: -a,
     nodes.LOG: lambda a: sympy.log(sympy.Abs(a) + _exact(EPSILON)),
+    nodes.QUOTIENT: lambda a, b: a / nonzero(b, 0),
+    nodes.POWER: lambda a, b: sympy.Abs(a) ** b,
+    nodes.LN: lambda a: sympy.log(sympy.Abs(nonzero(a, 0))),
+    nodes.ABS: sympy.Abs,
+    nodes.EXP: sympy.exp,
+    nodes.SQUARE: lambda a: a**2,
+    nodes.CUBE: lambda a: a**3,
+    nodes.SIN: sympy.sin,
+    nodes.COS: sympy.cos,
 }

@@ -1,160 +1,92 @@
-"""Formulas as text, in the user's column names and units.
+"""Formulas as text, node for node: `weight / height**2`.
 
-Every expression is kept as a weighted sum of terms. That folds the scaling into the weights and
-merges like terms, which is all the simplifying that is done.
+The programs have been simplified and their guards spelt out, so the text is exact.
 """
 
-import math
-from collections.abc import Callable
-from typing import TypeAlias
+from typing import NamedTuple
 
-from gp_features._formulas.expression import Expression, Leaf
+from gp_features._formulas.expression import Call, Expression, Leaf, in_full
 from gp_features._programs import nodes
-from gp_features._programs.nodes import EPSILON
-from gp_features._programs.terminals import IS_LEVEL, IS_MISSING, NUMBER_WITH_GAPS
+from gp_features._programs.terminals import NUMBER, NUMBER_WITH_GAPS, SECONDS_IN_A_DAY
 
-# The weight of each term. A term is text that can follow "2*" without brackets.
-Sum: TypeAlias = dict[str, float]
+# How tightly a piece of text holds together.
+_SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(5)
 
-_ONE = ""
-# An offset this many times the column's range, as a timestamp's, would lose digits if folded.
-_FAR_OFFSET = 10
-# Beyond this a scale stays beside its column, since products of such weights would overflow.
-_EXTREME_SCALE = 1e20
+_INFIX = {
+    nodes.ADD: ("+", _SUM),
+    nodes.SUB: ("-", _SUM),
+    nodes.MUL: ("*", _PRODUCT),
+    nodes.QUOTIENT: ("/", _PRODUCT),
+}
+_EXPONENTS = {nodes.SQUARE: 2.0, nodes.CUBE: 3.0}
+
+
+class _Text(NamedTuple):
+    text: str
+    binding: int = _ATOM
+
+    def within(self, binding: int) -> str:
+        return self.text if self.binding >= binding else f"({self.text})"
 
 
 def to_text(expression: Expression) -> str:
-    """Write an expression, with its weights rounded to four digits."""
-    return _write(_to_sum(expression))
+    """Write an expression in Python's notation."""
+    return _write(expression).text
 
 
-def _to_sum(expression: Expression) -> Sum:
+def _write(expression: Expression) -> _Text:
     if isinstance(expression, float):
-        return _number(expression)
+        return _Text(in_full(expression), _SIGNED if expression < 0 else _ATOM)
     if isinstance(expression, Leaf):
         return _leaf(expression)
-    return _OPERATORS[expression.operator](*map(_to_sum, expression.arguments))
+    operator, arguments = expression.operator, expression.arguments
+    if operator == nodes.SUB and len(dates := _whole_dates(arguments)) == 2:
+        return _Text(f"days({dates[0]} - {dates[1]})")
+    if operator in _EXPONENTS:
+        operator, arguments = nodes.POWER, (*arguments, _EXPONENTS[operator])
+    return _call(expression._replace(operator=operator), [_write(each) for each in arguments])
 
 
-def _leaf(leaf: Leaf) -> Sum:
+def _call(call: Call, parts: list[_Text]) -> _Text:
+    a, b = parts[0], parts[-1]
+    if call.operator in _INFIX:
+        sign, binding = _INFIX[call.operator]
+        return _Text(f"{a.within(binding)} {sign} {b.within(binding + 1)}", binding)
+    match call.operator:
+        case nodes.RATIO:
+            return _Text(f"{a.within(_PRODUCT)} / nonzero({b.text})", _PRODUCT)
+        case nodes.DIV:
+            return _Text(f"{a.within(_PRODUCT)} / sqrt(1 + {b.within(_ATOM)}**2)", _PRODUCT)
+        case nodes.POWER:
+            return _Text(f"{a.within(_ATOM)}**{b.within(_ATOM)}", _POWER)
+        case nodes.NEG:
+            return _Text(f"-{a.within(_POWER)}", _SIGNED)
+        case nodes.LOG:
+            return _Text(f"log(abs({a.text}) + {nodes.EPSILON})")
+    name = "log" if call.operator == nodes.LN else call.name
+    return _Text(f"{name}({', '.join(part.text for part in parts)})")
+
+
+def _leaf(leaf: Leaf) -> _Text:
     kind, reference, offset, scale = leaf.terminal
-    name = _quote(leaf.column.name)
-    if kind == IS_MISSING:
-        return {f"missing({name})": 1.0}
-    if kind == IS_LEVEL:
-        return {f"({name} == {leaf.level!r})": 1.0}
-    if leaf.column.kind == "date":
-        name = f"seconds({name})"
-    if kind == NUMBER_WITH_GAPS:
-        name = f"fill({name}, {_in_full(reference)})"
-    if abs(offset) > _FAR_OFFSET * scale:
-        name, offset = f"({name} {'-' if offset > 0 else '+'} {_in_full(abs(offset))})", 0.0
-    if not 1 / _EXTREME_SCALE < scale < _EXTREME_SCALE:
-        name, offset, scale = f"({name}/{scale:.4g})", offset / scale, 1.0
-    return _add({name: 1 / scale}, _number(-offset / scale))
+    cell = leaf.name
+    if _is_in_days(leaf):
+        leaf = leaf._replace(terminal=leaf.terminal._replace(reference=reference / scale))
+        return _Text(leaf.unscaled(f"days({cell})"))
+    if leaf.column.kind == "date" and kind in (NUMBER, NUMBER_WITH_GAPS):
+        cell = f"seconds({cell})"
+    text = _Text(leaf.unscaled(cell))
+    if offset:
+        text = _Text(f"{text.text} {'-' if offset > 0 else '+'} {in_full(abs(offset))}", _SUM)
+    return text if scale == 1 else _Text(f"{text.within(_PRODUCT)} / {in_full(scale)}", _PRODUCT)
 
 
-def _quote(name: str) -> str:
-    return name if name.isidentifier() else "`" + name.replace("`", "``") + "`"
+def _is_in_days(leaf: Leaf) -> bool:
+    _, _, offset, scale = leaf.terminal
+    return leaf.column.kind == "date" and (offset, scale) == (0, SECONDS_IN_A_DAY)
 
 
-def _in_full(number: float) -> str:
-    return repr(number).removesuffix(".0")
-
-
-def _number(value: float) -> Sum:
-    return {_ONE: value} if value else {}
-
-
-def _value(a: Sum) -> float | None:
-    """Give the value of a constant, and None for anything else."""
-    return a.get(_ONE, 0.0) if a.keys() <= {_ONE} else None
-
-
-def _add(a: Sum, b: Sum) -> Sum:
-    total = {term: a.get(term, 0.0) + b.get(term, 0.0) for term in a | b}
-    return {term: weight for term, weight in total.items() if weight}
-
-
-def _times(factor: float, a: Sum) -> Sum:
-    return {term: factor * weight for term, weight in a.items() if factor * weight}
-
-
-def _factor(a: Sum) -> tuple[float, str]:
-    """Split a sum that is not constant into a weight and a term: 2*x - 6 into 2 and (x - 3)."""
-    term, weight = next(item for item in a.items() if item[0] != _ONE)
-    return weight, term if len(a) == 1 else f"({_write(_times(1 / weight, a))})"
-
-
-def _multiply(a: Sum, b: Sum) -> Sum:
-    for constant, other in ((_value(a), b), (_value(b), a)):
-        if constant is not None:
-            return _times(constant, other)
-    (a_weight, a_term), (b_weight, b_term) = _factor(a), _factor(b)
-    term = f"{_as_base(a_term)}**2" if a_term == b_term else f"{a_term}*{b_term}"
-    return _times(a_weight, {term: b_weight})
-
-
-def _as_base(term: str) -> str:
-    return term if term.isidentifier() else _bracket(term)
-
-
-def _bracket(text: str) -> str:
-    is_one_group = text.startswith("(") and text.find(")") == len(text) - 1
-    return text if is_one_group else f"({text})"
-
-
-def _over(a: Sum, denominator: str) -> Sum:
-    if (constant := _value(a)) is not None:
-        return _times(constant, {f"(1/{denominator})": 1.0})
-    weight, term = _factor(a)
-    return {f"{term}/{denominator}": weight}
-
-
-def _divide(a: Sum, b: Sum) -> Sum:
-    if (constant := _value(b)) is not None:
-        return _times(1 / math.hypot(1, constant), a)
-    return _over(a, f"sqrt(1 + {_as_base(_write(b))}**2)")
-
-
-def _ratio(a: Sum, b: Sum) -> Sum:
-    if (constant := _value(b)) is not None:
-        return _times(1 / (constant if abs(constant) > EPSILON else EPSILON), a)
-    return _over(a, f"nonzero{_bracket(_write(b))}")
-
-
-def _root(a: Sum) -> Sum:
-    if (constant := _value(a)) is not None:
-        return _number(math.sqrt(abs(constant)))
-    weight, _ = _factor(a)
-    return {f"sqrt(abs{_bracket(_write(_times(1 / weight, a)))})": math.sqrt(abs(weight))}
-
-
-def _log(a: Sum) -> Sum:
-    if (constant := _value(a)) is not None:
-        return _number(math.log(abs(constant) + EPSILON))
-    return {f"log(abs{_bracket(_write(a))} + {EPSILON})": 1.0}
-
-
-def _write(a: Sum) -> str:
-    text = ""
-    for term, weight in sorted(a.items(), key=lambda item: item[0] == _ONE):
-        size = f"{abs(weight):.4g}"
-        product = size if term == _ONE else term if size == "1" else f"{size}*{term}"
-        signs = (" + ", " - ") if text else ("", "-")
-        text += signs[weight < 0] + product
-    return text or "0"
-
-
-_OPERATORS: dict[int, Callable[..., Sum]] = {
-    nodes.ADD: _add,
-    nodes.SUB: lambda a, b: _add(a, _times(-1, b)),
-    nodes.MUL: _multiply,
-    nodes.DIV: _divide,
-    nodes.RATIO: _ratio,
-    nodes.MIN: lambda a, b: a if a == b else {f"min({_write(a)}, {_write(b)})": 1.0},
-    nodes.MAX: lambda a, b: a if a == b else {f"max({_write(a)}, {_write(b)})": 1.0},
-    nodes.SQRT: _root,
-    nodes.NEG: lambda a: _times(-1, a),
-    nodes.LOG: _log,
-}
+def _whole_dates(expressions: tuple[Expression, ...]) -> list[str]:
+    """Name those that are dates without gaps."""
+    leaves = [each for each in expressions if isinstance(each, Leaf)]
+    return [leaf.name for leaf in leaves if _is_in_days(leaf) and leaf.terminal.kind == NUMBER]

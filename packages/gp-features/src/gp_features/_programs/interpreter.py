@@ -1,4 +1,4 @@
-"""The one interpreter: it runs any programs, node by node, over blocks of rows."""
+"""The compiled interpreter: it runs our operators, node by node, over blocks of rows."""
 
 import math
 
@@ -6,11 +6,9 @@ import numpy as np
 
 from cascade_core.toolkit import Floats, kernel, subkernel
 from gp_features._programs import nodes
-from gp_features._programs.nodes import EPSILON, Programs, constant_value, subtree_end
+from gp_features._programs.nodes import EPSILON, LIMIT, Programs, constant_value, subtree_end
 from gp_features._programs.terminals import IS_LEVEL, IS_MISSING, Terminals
 
-# Every step is clipped to this size. The next step then cannot overflow, and results fit a float32.
-LIMIT = 1e30
 # Rows in a block: few enough for the stack to stay in the processor's first cache.
 _BLOCK = 256
 
@@ -55,28 +53,60 @@ def _load_leaf(
     node: int, terminals: Terminals, cells: Floats, start: int, block: Floats, n_rows: int
 ) -> None:
     if node < nodes.FIRST_TERMINAL:
+        constant = constant_value(node)
         for row in range(n_rows):
-            block[row] = constant_value(node)
+            block[row] = constant
         return
     index = node - nodes.FIRST_TERMINAL
     column = cells[terminals.column[index], start:]
     kind, reference = terminals.kind[index], terminals.reference[index]
     offset, scale = terminals.offset[index], terminals.scale[index]
+    if kind < IS_MISSING and offset == 0 and scale == 1:  # A division would triple the time.
+        for row in range(n_rows):
+            block[row] = _clip(reference if math.isnan(column[row]) else column[row])
+        return
     for row in range(n_rows):
         block[row] = _read(kind, reference, offset, scale, column[row])
 
 
+# The operators that the search tries most have loops of their own, which the compiler vectorises.
 @subkernel
 def _apply_unary(operator: int, block: Floats, n_rows: int) -> None:
-    for row in range(n_rows):
-        block[row] = _unary(operator, block[row])
+    if operator == nodes.SQUARE:
+        for row in range(n_rows):
+            block[row] = _clip(block[row] * block[row])
+    elif operator == nodes.SQRT:
+        for row in range(n_rows):
+            block[row] = math.sqrt(abs(block[row]))
+    elif operator == nodes.ABS:
+        for row in range(n_rows):
+            block[row] = abs(block[row])
+    else:
+        for row in range(n_rows):
+            block[row] = _clip(_other_unary(operator, block[row]))
 
 
 @subkernel
 def _apply_binary(operator: int, left: Floats, right: Floats, n_rows: int) -> None:
     """Leave the result in `right`."""
-    for row in range(n_rows):
-        right[row] = _clip(_binary(operator, left[row], right[row]))
+    if operator <= nodes.SUB:
+        sign = 1.0 if operator == nodes.ADD else -1.0
+        for row in range(n_rows):
+            right[row] = _clip(left[row] + sign * right[row])
+    elif operator == nodes.MUL:
+        for row in range(n_rows):
+            right[row] = _clip(left[row] * right[row])
+    elif operator in (nodes.QUOTIENT, nodes.RATIO):
+        least = EPSILON if operator == nodes.RATIO else 0.0
+        for row in range(n_rows):
+            right[row] = _clip(left[row] / (right[row] if abs(right[row]) > least else EPSILON))
+    elif operator in (nodes.MIN, nodes.MAX):
+        for row in range(n_rows):
+            a, b = left[row], right[row]
+            right[row] = a if (a < b if operator == nodes.MIN else a > b) else b
+    else:
+        for row in range(n_rows):
+            right[row] = _clip(_other_binary(operator, left[row], right[row]))
 
 
 @subkernel
@@ -89,29 +119,23 @@ def _read(kind: int, reference: float, offset: float, scale: float, cell: float)
 
 
 @subkernel
-def _unary(operator: int, a: float) -> float:
-    if operator == nodes.SQRT:
-        return math.sqrt(abs(a))
+def _other_unary(operator: int, a: float) -> float:
     if operator == nodes.NEG:
         return -a
-    return math.log(abs(a) + EPSILON)
+    if operator == nodes.CUBE:
+        return a * a * a
+    if operator == nodes.EXP:
+        return math.exp(a)
+    if operator == nodes.SIN:
+        return math.sin(a)
+    if operator == nodes.COS:
+        return math.cos(a)
+    return math.log(abs(a) + (EPSILON if operator == nodes.LOG or a == 0 else 0.0))
 
 
 @subkernel
-def _binary(operator: int, a: float, b: float) -> float:
-    if operator == nodes.ADD:
-        return a + b
-    if operator == nodes.SUB:
-        return a - b
-    if operator == nodes.MUL:
-        return a * b
-    if operator == nodes.DIV:
-        return a / math.sqrt(1.0 + b * b)
-    if operator == nodes.RATIO:
-        return a / (b if abs(b) > EPSILON else EPSILON)
-    if operator == nodes.MIN:
-        return a if a < b else b
-    return a if a > b else b
+def _other_binary(operator: int, a: float, b: float) -> float:
+    return a / math.sqrt(1.0 + b * b) if operator == nodes.DIV else math.pow(abs(a), b)
 
 
 @subkernel

@@ -1,5 +1,6 @@
 """The leaves that read a table: scaled numbers, and indicators of gaps and of categories."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,11 @@ from cascade_core.toolkit import Floats, Indices, Matrix, require, require_array
 # Both kinds of number fill a missing cell; the second shows that in its formula's text.
 NUMBER, NUMBER_WITH_GAPS, IS_MISSING, IS_LEVEL = range(4)
 
+SECONDS_IN_A_DAY = 86_400.0
+
 _MAX_LEVELS = 32
+# A column keeps its own units within this many powers of ten, where products stay in range.
+_MAX_DECADES = 12
 
 
 class Terminal(NamedTuple):
@@ -40,7 +45,8 @@ class Terminals(NamedTuple):
 
     def starts(self) -> Indices:
         """Give where each column's terminals start, and last where they all end."""
-        return np.append(np.unique(self.column, return_index=True)[1], len(self.column))
+        firsts = np.unique(self.column, return_index=True)[1]
+        return np.append(firsts, len(self.column)).astype(np.int64)
 
     def check(self, columns: Sequence[Column]) -> None:
         """Raise ValueError unless these terminals can read `columns`."""
@@ -96,8 +102,31 @@ def _column_terminals(column: Column, cells: Floats, scaling: str) -> Iterator[T
             yield Terminal(IS_LEVEL, level)
     else:
         median = known[(len(known) - 1) // 2]
-        offset, scale = _offset_and_scale(float(known[0]), float(known[-1]), scaling)
-        yield Terminal(NUMBER_WITH_GAPS if has_gaps else NUMBER, median, offset, scale)
+        kind = NUMBER_WITH_GAPS if has_gaps else NUMBER
+        low, high = float(known[0]), float(known[-1])
+        if scaling == "none":
+            yield Terminal(kind, _roughly(float(median), known), 0.0, _unit(column, low, high))
+        else:
+            yield Terminal(kind, median, *_offset_and_scale(low, high, scaling))
+
+
+def _roughly(median: float, known: Floats) -> float:
+    """Round to two digits of the column's spread: it reads better, and is no row's own value."""
+    quarter = len(known) // 4
+    spread = float(known[-1 - quarter]) - float(known[quarter])
+    if not 0 < spread < math.inf:
+        return median
+    try:
+        return round(median, 1 - math.floor(math.log10(spread)))
+    except OverflowError:
+        return median
+
+
+def _unit(column: Column, low: float, high: float) -> float:
+    if column.kind == "date":
+        return SECONDS_IN_A_DAY
+    decade = math.floor(math.log10(max(abs(low), abs(high))))
+    return float(f"1e{max(decade, -300)}") if abs(decade) > _MAX_DECADES else 1.0
 
 
 def _offset_and_scale(low: float, high: float, scaling: str) -> tuple[float, float]:

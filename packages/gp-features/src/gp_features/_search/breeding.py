@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 from cascade_core.toolkit import Floats, Indices, kernel, subkernel
 from gp_features._programs.nodes import (
     END,
-    FIRST_CONSTANT,
     FIRST_TERMINAL,
-    N_CONSTANTS,
+    MAX_ARITY,
+    MINUS_ONE,
+    N_RANDOM_CONSTANTS,
     Programs,
     arity,
+    copy_nodes,
     subtree_end,
 )
 
@@ -20,7 +22,9 @@ from gp_features._programs.nodes import (
 Stream: TypeAlias = NDArray[np.uint64]
 
 _NEW_TREE_DEPTH = 2
-_NEW_TREE_SIZE = 7
+_NEW_TREE_SIZE = 1 + MAX_ARITY + MAX_ARITY**2
+# As a tournament's size: there is none, and each parent has one child.
+_IN_TURN = 0
 
 
 class Rules(NamedTuple):
@@ -34,6 +38,8 @@ class Rules(NamedTuple):
     tournament_size: int
     crossover_rate: float
     mutation_rate: float
+    constants: Indices = np.empty(0, np.int64)
+    """The nodes of the user's own constants. With none, random trees draw theirs from -1 to 1."""
 
 
 class Breeder:
@@ -42,7 +48,9 @@ class Breeder:
     def __init__(self, rules: Rules, seed: int) -> None:
         # A worker may get read-only arrays, for which the kernels would be compiled again.
         self._rules = rules._replace(
-            operators=rules.operators.copy(), terminal_starts=rules.terminal_starts.copy()
+            operators=rules.operators.copy(),
+            terminal_starts=rules.terminal_starts.copy(),
+            constants=rules.constants.copy(),
         )
         self._stream = np.array([seed], dtype=np.uint64)
         self._depths = np.empty(rules.max_size + _NEW_TREE_SIZE, dtype=np.int64)
@@ -56,11 +64,32 @@ class Breeder:
 
     def next_generation(self, parents: Programs, fitness: Floats, elite: Indices) -> Programs:
         """Carry the `elite` over, and fill up with children of tournament winners."""
-        programs = np.empty_like(parents)
-        programs[: len(elite)] = parents[elite]
-        children = programs[len(elite) :]
-        _breed(self._rules, self._stream, self._depths, self._scratch, parents, fitness, children)
-        return programs
+        children = self.breed(parents, fitness, len(parents) - len(elite))
+        return np.concatenate([parents[elite], children])
+
+    def breed(self, parents: Programs, fitness: Floats, n_children: int) -> Programs:
+        """Select, mate and mutate, in one pass."""
+        return self._children(self._rules, parents, fitness, n_children)
+
+    def select(self, parents: Programs, fitness: Floats, n_chosen: int) -> Programs:
+        """Hold the tournaments alone."""
+        rules = self._rules._replace(crossover_rate=0.0, mutation_rate=0.0)
+        return self._children(rules, parents, fitness, n_chosen)
+
+    def mate(self, parents: Programs) -> Programs:
+        """Give some of the programs a subtree of another."""
+        rules = self._rules._replace(tournament_size=_IN_TURN, mutation_rate=0.0)
+        return self._children(rules, parents, np.zeros(len(parents)), len(parents))
+
+    def mutate(self, parents: Programs) -> Programs:
+        """Give some of the programs a new random subtree."""
+        rules = self._rules._replace(tournament_size=_IN_TURN, crossover_rate=0.0)
+        return self._children(rules, parents, np.zeros(len(parents)), len(parents))
+
+    def _children(self, rules: Rules, parents: Programs, fitness: Floats, count: int) -> Programs:
+        children = np.empty((count, parents.shape[1]), np.int32)
+        _breed(rules, self._stream, self._depths, self._scratch, parents, fitness, children)
+        return children
 
 
 @kernel
@@ -70,9 +99,9 @@ def _draw_programs(
     """Write a new tree that keeps to the caps into each row of `programs`."""
     for row in range(len(programs)):
         _draw_tree(rules, stream, depths, 1, tree)
-        while not _keeps_to_caps(rules, depths, tree):
+        while not keeps_to_caps(rules, depths, tree):
             _draw_tree(rules, stream, depths, 1, tree)
-        _copy(tree, 0, subtree_end(tree, 0), programs[row], 0)
+        copy_nodes(tree, 0, subtree_end(tree, 0), programs[row], 0)
 
 
 @kernel
@@ -89,7 +118,8 @@ def _breed(
     new_tree, draft = scratch[0], scratch[1]
     for row in range(len(children)):
         child = children[row]
-        _copy(parents[_tournament(rules, stream, fitness)], 0, len(child), child, 0)
+        parent = row if rules.tournament_size == _IN_TURN else _tournament(rules, stream, fitness)
+        copy_nodes(parents[parent], 0, len(child), child, 0)
         if _uniform(stream) < rules.crossover_rate:
             donor = parents[_tournament(rules, stream, fitness)]
             branch = donor[_point_below_root(stream, donor) :]
@@ -124,16 +154,16 @@ def _graft(
     branch_size = subtree_end(branch, 0)
     if size - (cut_end - point) + branch_size > rules.max_size:
         return
-    end = _copy(child, 0, point, draft, 0)
-    end = _copy(branch, 0, branch_size, draft, end)
-    end = _copy(child, cut_end, size, draft, end)
-    if _keeps_to_caps(rules, depths, draft):
+    end = copy_nodes(child, 0, point, draft, 0)
+    end = copy_nodes(branch, 0, branch_size, draft, end)
+    end = copy_nodes(child, cut_end, size, draft, end)
+    if keeps_to_caps(rules, depths, draft):
         for position in range(len(child)):
             child[position] = draft[position] if position < end else END
 
 
 @subkernel
-def _keeps_to_caps(rules: Rules, depths: Indices, program: Programs) -> bool:
+def keeps_to_caps(rules: Rules, depths: Indices, program: Programs) -> bool:
     """Check size and depth; `depths` is a stack of the depths of the nodes still awaited."""
     depths[0] = 0
     size, awaited = 0, 1
@@ -157,7 +187,7 @@ def _draw_tree(
     while awaited > 0:
         here = depths[awaited - 1]
         if here == depth or (here >= first_leaf_depth and _uniform(stream) < 0.5):
-            tree[size] = _draw_leaf(rules.terminal_starts, stream)
+            tree[size] = _draw_leaf(rules.terminal_starts, rules.constants, stream)
         else:
             tree[size] = rules.operators[_below(stream, len(rules.operators))]
         awaited = _await_arguments(depths, awaited, tree[size])
@@ -165,12 +195,14 @@ def _draw_tree(
 
 
 @subkernel
-def _draw_leaf(terminal_starts: Indices, stream: Stream) -> int:
+def _draw_leaf(terminal_starts: Indices, constants: Indices, stream: Stream) -> int:
     """Draw a column before its terminal, so that many levels do not crowd other columns out."""
     n_columns = len(terminal_starts) - 1
     column = _below(stream, n_columns + 1)
+    if column == n_columns and len(constants):
+        return int(constants[_below(stream, len(constants))])
     if column == n_columns:
-        return FIRST_CONSTANT + _below(stream, N_CONSTANTS)
+        return MINUS_ONE + _below(stream, N_RANDOM_CONSTANTS)
     first: int = terminal_starts[column]
     return FIRST_TERMINAL + first + _below(stream, terminal_starts[column + 1] - first)
 
@@ -178,16 +210,10 @@ def _draw_leaf(terminal_starts: Indices, stream: Stream) -> int:
 @subkernel
 def _await_arguments(depths: Indices, awaited: int, node: int) -> int:
     """Replace the top of the stack by the depths of `node`'s arguments; give the new height."""
-    depths[awaited - 1] += 1
-    depths[awaited] = depths[awaited - 1]
+    below = depths[awaited - 1] + 1
+    for argument in range(arity(node)):
+        depths[awaited - 1 + argument] = below
     return awaited - 1 + arity(node)
-
-
-@subkernel
-def _copy(source: Programs, start: int, stop: int, target: Programs, at: int) -> int:
-    for offset in range(stop - start):
-        target[at + offset] = source[start + offset]
-    return at + stop - start
 
 
 @subkernel

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from cascade_core.toolkit import Floats, Indices, Targets, bin_columns, tree_importances
 from gp_features._programs.evaluation import Evaluator
-from gp_features._programs.nodes import Programs
+from gp_features._programs.nodes import Programs, as_keys
 
 
 class Scores(NamedTuple):
@@ -49,7 +49,7 @@ class Judge:
 
     def _binned_columns(self, programs: Programs) -> list[bytes]:
         """Give each program's codes, computing only those that the last generation did not have."""
-        keys: list[bytes] = programs.view(f"V{programs[0].nbytes}").ravel().tolist()
+        keys = as_keys(programs)
         fresh = {key: index for index, key in enumerate(keys) if key not in self._codes_of}
         if fresh:
             _, codes = bin_columns(self._evaluate(programs[list(fresh.values())]).T)

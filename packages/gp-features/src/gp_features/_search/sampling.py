@@ -1,9 +1,11 @@
-"""What one population's fitness tree sees: its target, rows, weights and context columns."""
+"""What one population's fitness sees: its target, rows, weights and context columns."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cascade_core.toolkit import Indices, Targets
+from cascade_core.toolkit import Floats, Indices, Targets
 
 
 def one_output(targets: Targets, output: int) -> Targets:
@@ -46,12 +48,22 @@ def balance(targets: Targets) -> Targets:
     return targets._replace(weights=targets.weights * (totals.max() / totals[targets.labels]))
 
 
-def most_related(context: NDArray[np.uint8], targets: Targets, n_kept: int) -> NDArray[np.uint8]:
-    """Keep the binned columns that correlate most with a two-class or one-output target."""
+def standardised(context: NDArray[Any]) -> Floats:
+    """Give each of (columns, rows) mean 0 and variance 1, or 0 if it is constant. Gaps become 0."""
+    is_known = ~np.isnan(context)
+    values = np.where(is_known, context, 0).astype(np.float64)
+    values /= np.maximum(np.abs(values).max(axis=1, keepdims=True), 1e-300)
+    values -= values.sum(axis=1, keepdims=True) / is_known.sum(axis=1, keepdims=True).clip(1)
+    values *= is_known
+    return np.asarray(values / np.maximum(values.std(axis=1, keepdims=True), 1e-9))
+
+
+def most_related(context: NDArray[Any], targets: Targets, n_kept: int) -> NDArray[Any]:
+    """Keep the columns that correlate most with a two-class or one-output target."""
     target = targets.numbers[0] if targets.is_regression else targets.labels
     # einsum casts as it goes, so the codes are never copied as floats.
     covariance = np.einsum("cr,r->c", context, target - target.mean())
-    mean_square = np.einsum("cr,cr->c", context, context, dtype=np.int64) / len(target)
+    mean_square = np.einsum("cr,cr->c", context, context, dtype=np.float64) / len(target)
     spread = np.sqrt(np.maximum(mean_square - context.mean(axis=1) ** 2, 0))
     strength = np.abs(covariance) / np.where(spread > 0, spread, np.inf)
     return context[np.sort(np.argsort(-strength, kind="stable")[:n_kept])]

@@ -1,0 +1,1 @@
+"""The default search: evolution with local improvement, whose results must hold on other rows."""
