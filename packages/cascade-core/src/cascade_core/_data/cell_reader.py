@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cascade_core._data.cells import Cells, Levels, Numbers
+from cascade_core._data.cells import Cells, Levels, Numbers, find_levels
 from cascade_core._data.kinds import infer_kind
 from cascade_core._data.number_spellings import usual_decimal_mark
 from cascade_core._data.readings import (
@@ -17,6 +17,7 @@ from cascade_core._data.readings import (
     Readings,
     read_dates_both_ways,
     read_numbers_both_ways,
+    read_plain_column,
     read_truths,
     without_markers,
 )
@@ -28,7 +29,8 @@ class Unread(NamedTuple):
     """A column's cells, and what the column was in training; None if this is the training."""
 
     name: str
-    cells: Cells
+    cells: Cells | list[Any]
+    """A list is a file's text, with "" or None for a gap."""
     trained: Column | None = None
 
 
@@ -110,11 +112,16 @@ class CellReader:
 
     def _read_both_ways(self, column: Unread) -> Readings | Cells:
         name, cells, trained = column
+        expects_commas = (self.decimal or (trained and trained.convention)) == "comma"
+        if isinstance(cells, list):
+            may_be_plain = not expects_commas and (trained is None or trained.kind == "number")
+            if may_be_plain and (plain := read_plain_column(cells)):
+                return plain
+            cells = find_levels(cells)
         if isinstance(cells, Numbers):
             return self._checked(column, cells)
         if markers := self._markers(column):
             cells = cells.renamed(lambda level: None if tidy(spell(level)) in markers else level)
-        expects_commas = (self.decimal or (trained and trained.convention)) == "comma"
         if trained is None:
             is_settled = cells.categorical or cells.are_words
             return cells if is_settled else self._infer(name, cells, expects_commas)

@@ -2,16 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import is_into_dataframe, is_pandas_dataframe
+from narwhals.dependencies import is_into_dataframe, is_pandas_dataframe, is_polars_dataframe
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import check_array
 
-from cascade_core._data.cells import Cells, Numbers, array_cells, pandas_cells, series_cells
+from cascade_core._data.cells import (
+    Cells,
+    Numbers,
+    array_cells,
+    find_levels,
+    pandas_cells,
+    series_cells,
+)
 from cascade_core._runtime.arrays import Matrix, dense
 
 _PLAIN_NUMBERS = {nw.Float32, nw.Float64, nw.Int8, nw.Int16, nw.Int32, nw.Int64}
@@ -69,6 +77,29 @@ def open_table(X: Any) -> Source:
     if 0 in source.shape:
         raise ValueError(f"X needs at least one row and one column; its shape is {source.shape}.")
     return source
+
+
+def open_new_rows(X: Any) -> Source:
+    """Open a table to predict. A frame of one row is read whole: its columns each cost too much."""
+    if is_pandas_dataframe(X) and X.shape[0] == 1 and X.shape[1]:
+        row = X.to_numpy(object)[0].tolist()
+        return _open_row(row, X.columns.tolist(), lambda at: pandas_cells(X.iloc[:, at]))
+    source = open_table(X)
+    if source.shape[0] == 1 and is_polars_dataframe(X):
+        return _open_row(list(X.row(0)), X.columns, source.cells)
+    return source
+
+
+def _open_row(row: list[Any], labels: list[Any], by_dtype: Callable[[int], Cells]) -> Source:
+    def cells(position: int) -> Cells:
+        return find_levels([row[position]]) if type(row[position]) is str else by_dtype(position)
+
+    def numeric_block(positions: NDArray[np.intp]) -> tuple[NDArray[np.bool_], Matrix]:
+        values = [row[position] for position in positions.tolist()]
+        found = [type(value) in (float, int, bool) or value is None for value in values]
+        return np.array(found), np.array([list(compress(values, found))], np.float64)
+
+    return Source((1, len(row)), labels, cells, numeric_block=numeric_block)
 
 
 def is_matrix(X: Any) -> bool:

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from cascade_core._data.containers import CellTable, Source, is_matrix, open_table
+from cascade_core._data.containers import CellTable, Source, is_matrix, open_new_rows, open_table
 from cascade_core._data.counters import counts_rows
 from cascade_core._data.drift import MISSING, DriftWarning, Gaps, unmeasured_gaps
 from cascade_core._data.matrices import MatrixLayout, count_missing, learn_matrix
@@ -172,7 +172,7 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if self._takes_numbers and is_matrix(X) and X.shape[1] == self.n_features_in_:
             values = X
         else:
-            source = open_table(X)
+            source = open_new_rows(X)
             places = self._locate(source, owner)
             if not self._takes_numbers or source.matrix is None:
                 return self._layout.fill(source, places)

@@ -14,7 +14,7 @@ from cascade_core._data.readings import (
     without_markers,
 )
 
-_ZERO_PADDED = re.compile(r"\n0\d+\n")
+_ZERO_PADDED = re.compile(r"0\d+")
 _FEW_CELLS = 0.1
 _FEW_VALUES = 0.2
 _MOST_CODES = 20
@@ -33,7 +33,7 @@ def infer_kind(cells: Levels, *, expects_commas: bool) -> tuple[Readings | None,
         readings = read_dates_both_ways(cells, None, may_guess=True)
         if not _is_much_of_its_kind(readings):
             return None, None
-    elif _are_padded_codes(cells):
+    elif not readings.are_plain and _are_padded_codes(cells):
         return None, None
     return (readings, None) if _are_all_but_strays(readings) else (None, readings)
 
@@ -62,8 +62,8 @@ def _are_all_but_strays(readings: Readings) -> bool:
 def _are_padded_codes(cells: Levels) -> bool:
     """Nobody writes quantities as 007, though one such cell among them may be a slip."""
     texts = list(map(str.strip, map(str, cells.levels)))
-    if not _ZERO_PADDED.search("\n".join(["", *texts, ""])):
+    padded = list(map(bool, map(_ZERO_PADDED.fullmatch, texts)))
+    if not any(padded):
         return False
-    padded = [bool(_ZERO_PADDED.fullmatch(f"\n{text}\n")) for text in texts]
     have_one_width = len(set(map(len, texts))) == 1 and all(map(str.isdecimal, texts))
     return have_one_width or bool(np.average(padded, weights=cells.counts()) > _FEW_CELLS)

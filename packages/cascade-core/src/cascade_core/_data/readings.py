@@ -35,6 +35,7 @@ NO_VALUE |= {r"\N"}
 """The others may well be categories, but among numbers or dates they can only mean no value."""
 
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\- ]")
+_PADDED = re.compile(r" 0\d")
 # A point that cannot be one between thousands, in cells that are joined by spaces.
 _SURE_POINT = re.compile(r"\.(?:(?!\d{3} )|(?<=[ +-]0\.)|(?<=\d{4}\.)|(?<=[ +-]\.))")
 
@@ -86,8 +87,8 @@ def without_markers(cells: Levels, markers: Set[str]) -> Levels:
 
 def read_numbers_both_ways(cells: Levels, *, expects_commas: bool = False) -> Readings:
     """Read levels as numbers. Amounts in a second currency are none: they cannot be compared."""
-    if not expects_commas and (plain := _read_plain_numbers(cells.levels)) is not None:
-        return Readings(cells, "number", plain, are_plain=True)
+    if not expects_commas and (plain := _read_plain(cells)):
+        return plain
     values = _as_rows(list(map(_number_both_ways, cells.levels)))
     readable = np.flatnonzero(~np.isnan(values).all(axis=0))
     signs = {at: found[0] for at in readable if (found := CURRENCY.search(str(cells.levels[at])))}
@@ -119,17 +120,30 @@ def read_dates_both_ways(cells: Levels, first_year: int | None, *, may_guess: bo
     return Readings(cells, "date", values)
 
 
-def _read_plain_numbers(levels: list[Any]) -> Floats | None:
+def read_plain_column(texts: list[Any]) -> Readings | None:
+    """Take a short cut, if text is only plain numbers and gaps: equal cells need not be found."""
+    present = list(filter(None, texts))
+    codes = np.arange(len(texts))
+    if len(present) < len(texts):
+        is_present = np.fromiter(map(bool, texts), bool, len(texts))
+        codes = np.where(is_present, is_present.cumsum() - 1, -1)
+    return _read_plain(Levels(codes, present)) if present else None
+
+
+def _read_plain(cells: Levels) -> Readings | None:
     """Convert numbers such as 12 and -0.5 in bulk. Return None if any needs a closer look."""
     try:
-        joined = f" {' '.join(levels)} "
+        joined = f" {' '.join(cells.levels)} "
         has_points = "." in joined
-        if _NOT_PLAIN.search(joined) or (has_points and not _SURE_POINT.search(joined)):
+        if _NOT_PLAIN.search(joined) or _PADDED.search(joined):
             return None
-        values = np.array(levels, np.float64)
+        if has_points and not _SURE_POINT.search(joined):
+            return None
+        values = np.array(cells.levels, np.float64)
     except (TypeError, ValueError):
         return None
-    return np.array([values, np.full_like(values, nan) if has_points else values])
+    both = np.array([values, values * nan if has_points else values])
+    return Readings(cells, "number", both, are_plain=True)
 
 
 def _number_both_ways(level: Any) -> tuple[float, float]:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cascade_core.toolkit import Levels, cells_of, spell, tidy
+from cascade_core.toolkit import Cells, Levels, cells_of, spell, tidy
 from df_models._data_files.source import Batch, Source
 
 
@@ -33,6 +33,14 @@ class FileColumn:
                 "Leave it out with --ignore."
             )
         return cls(source.path, name, values, batch.lines, missing)
+
+    def cells(self) -> Cells | list[Any]:
+        """Return text as a list, and the typed values of a Parquet file as a frame's would be."""
+        if isinstance(self.values, list):
+            return self.values
+        if pa.types.is_string(self.values.type):
+            return list(self.values.to_numpy())
+        return cells_of(self.values)
 
     def text(self, also_missing: Collection[str] = ()) -> Levels:
         """Spell the cells as a CSV file would."""

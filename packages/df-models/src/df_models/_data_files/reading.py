@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from cascade_core import Column
-from cascade_core.toolkit import CellReader, Cells, Fault, Unread, cells_of
+from cascade_core.toolkit import CellReader, Cells, Fault, Unread
 from df_models._data_files.located import FileColumn
 from df_models._data_files.options import ReadOptions
 from df_models._data_files.source import Source, listed
@@ -39,9 +39,7 @@ class FileReader(CellReader):
     def typed(self, wanted: Sequence[tuple[FileColumn, Column | None]]) -> list[Cells]:
         """Read each column as it was in training or, given None, as what it looks like."""
         self._columns = {column.name: column for column, _ in wanted}
-        unread = (
-            Unread(column.name, cells_of(column.values), trained) for column, trained in wanted
-        )
+        unread = (Unread(column.name, column.cells(), trained) for column, trained in wanted)
         read = dict(self.read(unread))
         return [read[index] for index in range(len(wanted))]
 
