@@ -20,10 +20,13 @@ ALL_X, ALL_Y = make_classification(
     1200, 8, n_informative=4, n_classes=3, weights=[0.7, 0.25], shuffle=False, random_state=0
 )
 X, y, X_new, y_new = ALL_X[::2], ALL_Y[::2], ALL_X[1::2], ALL_Y[1::2]
+FOUR_FORESTS = {"learners": ("random", "random", "extra", "extra"), "ridge_scores": False}
 
 
 def cascade(**parameters):
-    return CascadeClassifier(**{"n_estimators": 15, "random_state": 0, **parameters})
+    return CascadeClassifier(
+        **{**FOUR_FORESTS, "n_estimators": 15, "random_state": 0, **parameters}
+    )
 
 
 def scripted(*scores):
@@ -147,14 +150,14 @@ def test_verbose_reports_each_layer_on_stderr(capsys):
     assert "Layer 3: 600 rows, 20 columns" in printed.err
 
 
-def test_blending_never_raises_the_held_out_squared_error():
+def test_blending_plain_means_never_raises_the_held_out_squared_error():
     errors = []
 
-    def record_error(model, proba, labels):
-        errors.append(((proba - np.eye(3)[labels]) ** 2).sum())
+    def record_error(model, rows, labels):
+        errors.append(((model.predict_proba(rows) - np.eye(3)[labels]) ** 2).sum())
         return len(errors)
 
-    cascade(scoring=record_error, max_layers=5).fit(X, y)
+    cascade(scoring=record_error, calibrate=False, max_layers=5).fit(X, y)
     assert (np.diff(errors) <= 1e-6).all()
 
 
@@ -185,7 +188,7 @@ def test_a_class_that_has_left_keeps_rows_in_training_that_count_once():
 
 
 def test_forests_grow_as_rows_leave_up_to_the_cap():
-    model = three_layers(screen=FixedGate(0.5), max_tree_growth=2).fit(X, y)
+    model = three_layers(screen=FixedGate(0.7), max_tree_growth=2).fit(X, y)
     assert [record.trees for record in model.history_[:2]] == [60, 120]
 
 
@@ -226,7 +229,9 @@ def test_importances_are_traced_through_the_enhanced_vectors():
 def test_later_layers_improve_a_regression(n_outputs):
     inputs, target = make_friedman1(1000, noise=0.5, random_state=0)
     target = target if n_outputs == 1 else np.c_[target, 1000 * inputs[:, 3]]
-    model = CascadeRegressor(n_estimators=30, random_state=0).fit(inputs[::2], target[::2])
+    model = CascadeRegressor(**FOUR_FORESTS, n_estimators=30, random_state=0).fit(
+        inputs[::2], target[::2]
+    )
     first, *_, last = model.staged_predict(inputs[1::2])
     assert last.shape == target[1::2].shape
     assert np.mean((last - target[1::2]) ** 2) < 0.8 * np.mean((first - target[1::2]) ** 2)

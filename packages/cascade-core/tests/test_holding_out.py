@@ -44,9 +44,9 @@ def test_blank_text_may_name_a_group():
     assert cascade().fit(X, y, groups=np.where(groups == "p0", "", groups)).held_out_score_ < 0.68
 
 
-def test_without_groups_they_do():
+def test_with_neither_groups_nor_the_guard_they_do():
     X, y, _ = patients()
-    assert cascade().fit(X, y).held_out_score_ > 0.95
+    assert cascade(group_repeats=False).fit(X, y).held_out_score_ > 0.95
 
 
 @pytest.mark.parametrize("n_columns", [6, 10])
@@ -58,7 +58,8 @@ def test_repeated_rows_with_random_labels_fool_no_layer(n_columns, groups, cv):
 
 
 def test_held_out_one_by_one_they_do():
-    assert cascade(group_repeats=False).fit(*binary_noise(6)).held_out_score_ > 0.8
+    model = cascade(group_repeats=False, learners=["random", "extra"] * 2, calibrate=False)
+    assert model.fit(*binary_noise(6)).held_out_score_ > 0.8
 
 
 @pytest.mark.parametrize("model", [cascade(), CascadeRegressor(n_estimators=30, random_state=0)])
@@ -93,7 +94,8 @@ def test_folds_are_stratified_however_small_a_class_is():
 
 def test_out_of_fold_a_forest_has_the_trees_of_every_fold():
     X, y, _ = patients()
-    assert cascade(cv=KFold(4), max_layers=1).fit(X, y).history_[0].trees == 4 * 4 * 30
+    model = cascade(cv=KFold(4), max_layers=1, learners=["random", "extra"]).fit(X, y)
+    assert model.history_[0].trees == 4 * 2 * 30
 
 
 @pytest.mark.parametrize(
@@ -109,3 +111,53 @@ def test_a_plan_that_cannot_hold_rows_out_is_refused(cv, groups, cause):
     X, y, _ = patients()
     with pytest.raises(ValueError, match=cause):
         cascade(cv=cv).fit(X, y, groups=groups)
+
+
+def test_groups_of_one_row_change_nothing():
+    X, noise = binary_noise(5)
+    y = X[:, 0] ^ (noise & np.roll(noise, 1))
+    plain, grouped = (
+        cascade().fit(X, y, groups=g).predict_proba(X) for g in (None, np.arange(1500))
+    )
+    np.testing.assert_array_equal(plain, grouped)
+
+
+@pytest.mark.parametrize(
+    ("n_columns", "jitter", "size"), [(5, 0.05, 2), (5, 0.3, 2), (2, 0.01, 2), (5, 0.05, 4)]
+)
+@pytest.mark.parametrize("effect", [0, 1], ids=["no signal", "signal"])
+def test_matched_cases_and_controls_fool_no_layer(n_columns, jitter, size, effect):
+    rng = np.random.default_rng(0)
+    y = np.arange(4000) % size == 0
+    X = np.c_[rng.normal(size=(4000, n_columns)), effect * (y + rng.normal(size=4000))]
+    X[:1000, :-1] = X[:1000:size, :-1].repeat(size, axis=0) + rng.normal(
+        0, jitter, (1000, n_columns)
+    )
+    model = CascadeClassifier(n_estimators=30, random_state=0).fit(X[:1000], y[:1000])
+    assert model.held_out_score_ < model.score(X[1000:], y[1000:]) + 0.05
+
+
+def test_repeated_measurements_are_held_out_together_and_still_recognised():
+    X, y, _ = patients(300, 4)
+    is_new = np.arange(len(y)) % 4 == 0
+    model = cascade().set_params(require_signal=True).fit(X[~is_new], y[~is_new])
+    assert model.held_out_score_ < 0.6
+    assert model.score(X[is_new], y[is_new]) > 0.9
+
+
+def test_small_tight_classes_are_not_taken_for_twins():
+    X, _, names = patients(30, 6)
+    assert cascade(max_layers=1).fit(X, names).held_out_score_ > 0.95
+
+
+def test_parity_is_learnt_from_rows_that_never_repeat():
+    X = (np.random.default_rng(0).permutation(1024)[:, None] >> np.arange(10)) & 1
+    y = X.sum(axis=1) % 2
+    assert CascadeClassifier(random_state=0).fit(X[:700], y[:700]).score(X[700:], y[700:]) > 0.95
+
+
+def test_a_table_appended_to_itself_is_no_evidence_for_itself():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(400, 4)), rng.integers(2, size=400)
+    model = cascade(max_layers=1).fit(np.r_[X, X, X[:10]], np.r_[y, y, y[:10]])
+    assert model.held_out_score_ < 0.6

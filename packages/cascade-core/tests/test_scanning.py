@@ -129,6 +129,7 @@ def test_whole_rows_and_groups_are_held_out(cv):
     # A group's patches all give its level away, and so its label, which is random.
     groups = np.arange(240) // 2
     X, y = groups[:, None] + noise(240, 20) / 100, (noise(120) > 0)[groups]
+    X[:, :2] = 1000 * noise(240, 2)  # Or a group's rows would be known as near twins.
     leaky = scanner(cv=cv, n_estimators=20, min_samples_leaf=1, differences=False)
     assert accuracy_of_mean_vector(leaky.fit_transform(X, y), y) > 0.75
     assert accuracy_of_mean_vector(leaky.fit_transform(X, y, groups=groups), y) < 0.62
@@ -174,7 +175,7 @@ def test_grains_take_turns_and_each_is_fitted_once():
     read = [(layer, grain) for layer, grain, _ in cascade.constructed_columns()]
     assert [grain.patches.window.size[0] for _, grain in read] == [6, 7, 6]
     assert read[0][1] is read[2][1]
-    assert [record.columns for record in cascade.history_] == [72, 32 + 16, 72 + 16]
+    assert [record.columns for record in cascade.history_] == [72, 32 + 6 * 4, 72 + 2 * 4]
 
 
 @pytest.mark.parametrize("channels_first", [False, True])

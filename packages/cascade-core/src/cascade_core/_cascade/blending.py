@@ -7,7 +7,7 @@ about as much as a few rows would pull, which matters on small tables only.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ _SCORES_TO_LOGITS = 10.0
 _LEAST_PROBABILITY = 1e-12
 _CELLS_AT_ONCE = 1 << 21
 _NEWTON_STEPS = 20
+_LEAST_TRUST = 0.4
 _PULL = 1.0
 _PULL_IN_REGRESSION = 10.0
 
@@ -143,6 +144,18 @@ class Panel:
             if gain < 0.01 + 1e-4 * loss:
                 break
         return weights, float(loss)
+
+
+def trusting(blend: Blend, n_forests: int) -> Blend:
+    """Move a blend part of the way to the plain mean of its forests, which remember their rows."""
+    of_forests = np.arange(len(blend.weights)) < n_forests
+    lacking = max(0, _LEAST_TRUST - blend.weights[of_forests].sum()) if n_forests else 0
+    added = lacking * of_forests / max(1, n_forests)
+    weights, shares = (
+        (1 - lacking) * blend.weights + added,
+        (1 - lacking) * blend.shares + added[:-1],
+    )
+    return replace(blend, weights=weights, shares=shares)
 
 
 def fit_carry(own: Floats, earlier: Floats, targets: Targets) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cascade_core._cascade.audition import audition
-from cascade_core._cascade.blending import Panel, Vectors, fit_carry
+from cascade_core._cascade.blending import Panel, Vectors, fit_carry, trusting
 from cascade_core._cascade.blocks import ORIGINAL, BlockMaker
 from cascade_core._cascade.history import LayerRecord
 from cascade_core._cascade.layer import Answers, Layer, fit_learners, side_by_side
@@ -183,7 +183,10 @@ class Growth:
         if self.recipe.calibrate:
             before = None if earlier is None else earlier.of_learners
             panel = Panel(vectors, layer.floors(targets), before, targets, self.rng)
-            layer = replace(layer, blend=panel.fit()[0])
+            blend, _ = panel.fit()
+            if self.repeats.has_agreeing_twins and earlier is None:
+                blend = trusting(blend, len(layer.forests))
+            layer = replace(layer, blend=blend)
         answers, copies = layer.answer(vectors, None, earlier, is_regression), None
         if self.repeats.held_out_copies is not None:
             copies = self.repeats.held_out_copies.take(rows)

@@ -95,6 +95,8 @@ class Repeats:
 
     units: Indices
     """Rows of one unit are held out together."""
+    has_agreeing_twins: bool = False
+    """If so, new rows may have twins too, of which held-out rows can show nothing."""
     memory: Memory | None = None
     held_out_copies: Copies | None = None
     """Each training row's copies, apart from itself and its group."""
@@ -108,11 +110,12 @@ class Repeats:
     def find(cls, values: Matrix, codes: Codes, targets: Targets, groups: Indices | None) -> Self:
         """Find the rows that the trees cannot tell apart, or hardly."""
         _, distinct, copy_of = np.unique(hash_rows(codes), return_index=True, return_inverse=True)
-        units = _lead_by_first_row(find_twins(codes, distinct, targets)[copy_of])
+        twins = find_twins(codes, distinct, targets)
+        units = _in_order(twins.sets[copy_of])
         if groups is not None:
-            units = _lead_by_first_row(_join(units, groups))
+            units = _in_order(_join(units, groups))
         if len(distinct) == len(copy_of):
-            return cls(units)
+            return cls(units, twins.agree)
         keys, copy_of = np.unique(hash_values(values), return_inverse=True)
         everyone = _total_by(copy_of, targets)
         total = everyone.take(copy_of)
@@ -121,7 +124,7 @@ class Repeats:
             own_cell = _components(own_cell, _cells(copy_of, groups))
         own = _total_by(own_cell, targets).take(own_cell)
         others = Copies(np.maximum(total.weights - own.weights, 0), total.sums - own.sums)
-        return cls(units, Memory(keys, everyone), others)
+        return cls(units, twins.agree, Memory(keys, everyone), others)
 
 
 def _join(sets: Indices, groups: Indices) -> Indices:
@@ -134,7 +137,9 @@ def _join(sets: Indices, groups: Indices) -> Indices:
     allowed = max(_LARGEST_UNIT * len(sets), np.bincount(sets).max() + np.bincount(groups).max())
     if np.bincount(joined).max() <= allowed:
         return joined
-    is_shared = np.bincount(sets, groups != groups[sets])[sets] > 0
+    some_group = np.empty(sets.max() + 1, np.int64)
+    some_group[sets] = groups
+    is_shared = np.bincount(sets, groups != some_group[sets])[sets] > 0
     return np.where(is_shared, sets, len(sets) + groups)
 
 
@@ -164,11 +169,12 @@ def _cells(first: Indices, second: Indices) -> Indices:
     return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
 
 
-def _lead_by_first_row(numbers: Indices) -> Indices:
-    """Give each set of rows its first row's number, so that equal sets draw equal bags."""
+def _in_order(numbers: Indices) -> Indices:
+    """Number the sets of rows by their first row, so that equal sets draw equal bags."""
     firsts = np.empty(numbers.max() + 1, np.int64)
     firsts[numbers[::-1]] = np.arange(len(numbers))[::-1]
-    return firsts[numbers]
+    is_first = firsts[numbers] == np.arange(len(numbers))
+    return np.asarray(is_first.cumsum()[firsts[numbers]] - 1, np.int64)
 
 
 def _total_by(cells: NDArray[np.intp], targets: Targets) -> Copies:

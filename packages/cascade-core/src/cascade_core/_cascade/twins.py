@@ -29,8 +29,18 @@ _SEARCHES = 3
 _WIDE_GAP = 2.0
 """Twins are at least this many times nearer than the next row."""
 _LEAST_SHARE = 0.2
+_FEWEST_SETS_IN_A_CLASS = 8
 _CLEAR = 4.0
 """In standard errors."""
+
+
+class Twins(NamedTuple):
+    """Which rows are twins."""
+
+    sets: Indices
+    """A number for each row, which twins share."""
+    agree: bool
+    """Whether twins tend to share their target."""
 
 
 class _Neighbours(NamedTuple):
@@ -43,36 +53,73 @@ class _Neighbours(NamedTuple):
     """Whether it is a twin, or else the two are each other's nearest."""
 
 
-def find_twins(codes: Codes, distinct: Indices, targets: Targets) -> Indices:
-    """Number the `distinct` rows, with one number for those that are twins."""
-    alone, rng = np.arange(len(distinct)), np.random.default_rng(0)
-    if len(distinct) <= 4 * _NEIGHBOURS:
-        return alone
-    points = codes[np.sort(rng.permutation(len(codes))[:_MOST_COLUMNS])].take(distinct, axis=1)
-    spreads = points[:, :: 1 + len(distinct) // 2000].std(axis=1)
-    scales = 1 / np.where(spreads > 0, spreads, 1)
-    targets = targets.take(distinct)
+def find_twins(codes: Codes, distinct: Indices, targets: Targets) -> Twins:
+    """Look for twins among the `distinct` rows: in all columns, then in those that are matched."""
+    rng = np.random.default_rng(0)
+    if len(distinct) > 4 * _NEIGHBOURS:
+        points = codes[np.sort(rng.permutation(len(codes))[:_MOST_COLUMNS])].take(distinct, axis=1)
+        targets = targets.take(distinct)
+        if twins := _search(points, targets, rng, may_agree=True):
+            return twins
+        matched = points[_are_balanced(points, targets)]
+        if 0 < len(matched) < len(points) and (
+            twins := _search(matched, targets, rng, may_agree=False)
+        ):
+            return twins
+    return Twins(np.arange(len(distinct)), agree=False)
 
-    def search() -> Iterator[_Neighbours]:
-        for rows in _cut_into_cells(points, scales, alone, rng):
+
+def _search(
+    points: Codes, targets: Targets, rng: np.random.Generator, *, may_agree: bool
+) -> Twins | None:
+    """Probe a few cells of the table, and search all of it only if they hold twins."""
+    n_rows = points.shape[1]
+    spreads = points[:, :: 1 + n_rows // 2000].std(axis=1)
+    scales = 1 / np.where(spreads > 0, spreads, 1)
+
+    def cells() -> Iterator[_Neighbours]:
+        for rows in _cut_into_cells(points, scales, np.arange(n_rows), rng):
             yield _find_neighbours(points[:, rows].T * scales, rows)
 
-    n_probes = min(_CELLS_PROBED, math.ceil(len(distinct) / _ROWS_IN_A_CELL))
-    probes = [next(search()) for _ in range(n_probes)]
+    n_probes = min(_CELLS_PROBED, math.ceil(n_rows / _ROWS_IN_A_CELL))
+    probes = [next(cells()) for _ in range(n_probes)]
     _, once = np.unique(np.concatenate([cell.rows for cell in probes]), return_index=True)
     probe = _Neighbours(*(np.concatenate(part)[once] for part in zip(*probes, strict=True)))
-    near, far, clear = _disagreement(probe, probe.is_twin, targets)
-    is_common = probe.is_twin[:, 0].mean() >= _LEAST_SHARE
-    are_copies = is_common and clear and near < far / 2
+    agree = may_agree and _are_repeated_samples(probe, targets)
     near, far, clear = _disagreement(probe, probe.is_match, targets)
-    if not (are_copies or (clear and near > far)):
-        return alone
+    if not (agree or (clear and near > far)):
+        return None
     firsts, seconds = [], []
-    for cell in chain.from_iterable(search() for _ in range(_SEARCHES)):
-        own, place = np.nonzero(cell.is_twin if are_copies else cell.is_match)
+    for cell in chain.from_iterable(cells() for _ in range(_SEARCHES)):
+        own, place = np.nonzero(cell.is_twin if agree else cell.is_match)
         firsts.append(cell.rows[own])
         seconds.append(cell.nearest[own, place])
-    return connect(np.concatenate(firsts), np.concatenate(seconds), len(distinct))
+    return Twins(connect(np.concatenate(firsts), np.concatenate(seconds), n_rows), agree)
+
+
+def _are_repeated_samples(probe: _Neighbours, targets: Targets) -> bool:
+    """Tell whether twins are common and share their targets, and are not simply a small class."""
+    n_twins = probe.is_twin.sum(axis=1)
+    class_sizes = np.bincount(targets.labels)[targets.labels[probe.rows]]
+    is_one_of_many = (n_twins > 0) & (class_sizes >= _FEWEST_SETS_IN_A_CLASS * (1 + n_twins))
+    near, far, clear = _disagreement(probe, probe.is_twin, targets)
+    return is_one_of_many.mean() >= _LEAST_SHARE and clear and near < far / 2
+
+
+def _are_balanced(points: Codes, targets: Targets) -> NDArray[np.bool_]:
+    """Tell which columns have class means far nearer each other than chance would leave them.
+
+    That is the mark of matching. The columns that a study is about would hide its twins.
+    """
+    sizes = np.bincount(targets.labels)
+    means = np.array([np.bincount(targets.labels, column) for column in points]) / np.maximum(
+        sizes, 1
+    )
+    between = (sizes * (means - points.mean(axis=1, keepdims=True)) ** 2).sum(axis=1)
+    by_chance = (np.count_nonzero(sizes) - 1) * points[:, :: 1 + points.shape[1] // 2000].var(
+        axis=1
+    )
+    return np.asarray(between < by_chance / 10)
 
 
 def connect(firsts: Indices, seconds: Indices, n_items: int) -> Indices:

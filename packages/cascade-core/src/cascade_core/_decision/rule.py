@@ -1,7 +1,7 @@
 """Decision rules: from class probabilities to the class that best serves a metric."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,8 +90,16 @@ class DecisionRules:
     def fit(cls, proba: Floats, labels: NDArray[np.int32], weights: Floats) -> Self:
         """Fit the rules to held-out probabilities."""
         sizes = np.bincount(labels, weights, proba.shape[1]).astype(np.float64)
-        for_f1 = _fit_f1_rule(proba, labels, weights, sizes)
-        return cls(for_f1, DecisionRule.tilted(_reciprocal(sizes)))
+        # Nothing shows that a class of one row can be found, or is more than a typing error.
+        is_favoured = np.bincount(labels, weights > 0, len(sizes)) > 1
+        rows = _HeldOut(proba, labels, weights, sizes, is_favoured)
+        plain = DecisionRule.tilted(np.ones(len(sizes)))
+        of_plain = rows.tally(plain)
+        for_f1, for_recall = rows.fit_f1_rule(of_plain), DecisionRule.tilted(rows.rarities)
+        # Where the probabilities mislead a rule, the largest of them does better on its metric.
+        helps_f1 = rows.f1(rows.tally(for_f1)).sum() >= rows.f1(of_plain).sum()
+        helps_recall = ((rows.tally(for_recall) - of_plain)[0] * _reciprocal(sizes)).sum() >= 0
+        return cls(for_f1 if helps_f1 else plain, for_recall if helps_recall else plain)
 
     def rule(self, decision: Any) -> DecisionRule:
         """Return the rule that `decision` names, or that its cost matrix gives."""
@@ -121,38 +129,43 @@ def check_decision(decision: Any, n_classes: int) -> None:
         raise ValueError(f"{wanted}; got {decision!r}.")
 
 
-def _fit_f1_rule(
-    proba: Floats, labels: NDArray[np.int32], weights: Floats, sizes: Floats
-) -> DecisionRule:
-    """Find the rule that is its own best answer, unless the largest probability does better.
+class _HeldOut(NamedTuple):
+    proba: Floats
+    labels: NDArray[np.int32]
+    weights: Floats
+    sizes: Floats
+    is_favoured: NDArray[np.bool_]
 
-    Giving one more row to class c changes its F1 by about (2 p_c - F_c) / (n_c + m_c), where n_c
-    rows have the class and m_c are given it. F and m depend on the rule, hence the damped rounds.
-    """
-    # Nothing shows that a class of one row can be found, or that it is more than a typing error.
-    is_favoured = np.bincount(labels, weights > 0, len(sizes)) > 1
-    tilts = _reciprocal(np.where(is_favoured | (sizes == 0), sizes, sizes.max())) ** _F1_TILT
+    @property
+    def rarities(self) -> Floats:
+        """One over each class's size. A class that is not favoured counts as the largest."""
+        is_own = self.is_favoured | (self.sizes == 0)
+        return _reciprocal(np.where(is_own, self.sizes, self.sizes.max()))
 
-    def measure(rule: DecisionRule) -> Floats:
-        chosen = rule.choose(proba)
-        hits = np.bincount(labels, weights * (chosen == labels), len(sizes))
-        return np.array([hits, np.bincount(chosen, weights, len(sizes))])
+    def tally(self, rule: DecisionRule) -> Floats:
+        """Return, for each class, the weight that the rule gives it rightly, and in all."""
+        chosen, n_classes = rule.choose(self.proba), len(self.sizes)
+        hits = np.bincount(self.labels, self.weights * (chosen == self.labels), n_classes)
+        return np.array([hits, np.bincount(chosen, self.weights, n_classes)])
 
-    def f1_of(hits: Floats, given: Floats) -> Floats:
-        return 2 * hits * _reciprocal(sizes + given)
+    def f1(self, tally: Floats) -> Floats:
+        return np.asarray(2 * tally[0] * _reciprocal(self.sizes + tally[1]))
 
-    def best_answer(hits: Floats, given: Floats) -> DecisionRule:
-        mean_f1 = f1_of(hits, given)[is_favoured].mean() if is_favoured.any() else 0
-        scale = 1 / (sizes + given + 2 * _F1_PRIOR_ROWS)
-        f1 = 2 * (hits + _F1_PRIOR_ROWS * mean_f1) * scale
-        return DecisionRule(tilts, 2 * scale * is_favoured, f1 * scale)
+    def fit_f1_rule(self, tally: Floats) -> DecisionRule:
+        """Find the rule that is its own best answer.
 
-    plain = DecisionRule.tilted(np.ones(len(sizes)))
-    figures = of_plain = measure(plain)
-    for _ in range(_F1_ROUNDS):
-        figures = figures + _F1_DAMPING * (measure(best_answer(*figures)) - figures)
-    rule = best_answer(*figures)
-    return rule if f1_of(*measure(rule)).sum() >= f1_of(*of_plain).sum() else plain
+        Giving one more row to class c changes its F1 by about (2 p_c - F_c) / (n_c + m_c), where
+        n_c rows have the class and m_c are given it. F and m depend on the rule, hence the rounds.
+        """
+        for _ in range(_F1_ROUNDS):
+            tally = tally + _F1_DAMPING * (self.tally(self._best_answer(tally)) - tally)
+        return self._best_answer(tally)
+
+    def _best_answer(self, tally: Floats) -> DecisionRule:
+        mean_f1 = self.f1(tally)[self.is_favoured].mean() if self.is_favoured.any() else 0
+        scale = 1 / (self.sizes + tally[1] + 2 * _F1_PRIOR_ROWS)
+        f1 = 2 * (tally[0] + _F1_PRIOR_ROWS * mean_f1) * scale
+        return DecisionRule(self.rarities**_F1_TILT, 2 * scale * self.is_favoured, f1 * scale)
 
 
 def _reciprocal(amounts: Floats) -> Floats:
