@@ -176,9 +176,26 @@ NOTES = [f"the pump in room r{n} has a {'leak' if n % 2 else 'Noise'}" for n in 
 def test_free_text_becomes_its_common_words():
     X = pd.DataFrame({"note": NOTES, "age": 1.5})
     encoder = TableEncoder().fit(X)
-    assert list(encoder.get_feature_names_out()) == ["note: leak", "note: noise", "age"]
-    new = pl.DataFrame({"age": 2, "note": ["NOISE, and a leak!", "leaky", None]})
-    assert encoder.transform(new).tolist() == [[1, 1, 2], [0, 0, 2], [0, 0, 2]]
+    words = ["has leak", "has noise", "leak", "noise"]
+    assert list(encoder.get_feature_names_out()) == [*(f"note: {word}" for word in words), "age"]
+    new = pl.DataFrame({"age": 2, "note": ["NOISE, and has a leak!", "leaky", None]})
+    assert encoder.transform(new).tolist() == [[1, 0, 1, 1, 2], *[[0, 0, 0, 0, 2]] * 2]
+
+
+@pytest.mark.parametrize("Model", [BinnedForestClassifier, CascadeRegressor])
+def test_a_model_keeps_a_rare_word_that_tells_and_few_that_do_not(Model):
+    words = np.random.default_rng(0).integers(200, size=(600, 8))
+    notes = [" ".join(f"word{word}" for word in row) for row in words]
+    y = np.arange(600) < 8
+    X = pd.DataFrame(
+        {"note": [f"{note} fire" if hit else note for note, hit in zip(notes, y, strict=True)]}
+    )
+    model = Model(n_estimators=5, random_state=0)
+    kept = [column.word for column in model.fit(X, y).encoder_.columns_]
+    assert "fire" in kept
+    assert len(kept) < 8
+    unweighted = model.fit(X, y, sample_weight=np.arange(600) > 6).encoder_.columns_
+    assert "fire" not in [column.word for column in unweighted]
 
 
 @pytest.mark.parametrize("Model", [BinnedForestClassifier, CascadeRegressor])

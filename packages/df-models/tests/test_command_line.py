@@ -224,9 +224,10 @@ def test_free_text_is_learnt_and_its_rare_words_are_not_saved(dforest):
     table.select("class", note=notes).write_csv("train.csv")
     assert "Free text: 'note'" in dforest(f"{FIT} -o new.dforest").out
     model = df_models.load("new.dforest")
-    assert [column.word for column in model.encoder_.columns_] == ["leak", "noise", "smell"]
+    words = {word for column in model.encoder_.columns_ for word in column.word.split()}
+    assert words == {"leak", "noise", "smell", "reports", "again"}
     assert model.feature_importances_.tolist() == pytest.approx([1])
-    Path("new.csv").write_text("note\nWhat a NOISE!\n")
+    Path("new.csv").write_text("note\nAnn reports a NOISE again!\n")
     assert dforest("predict new.dforest new.csv").out == "prediction\nNA\n"
 
 

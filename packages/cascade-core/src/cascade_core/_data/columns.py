@@ -1,9 +1,9 @@
 """What a user's column becomes in the matrix: one column, one for each word, or none."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,12 @@ from cascade_core._data.cells import Cells, Levels, Numbers, find_levels
 from cascade_core._data.date_spellings import first_year_around
 from cascade_core._data.readings import NO_TEXT
 from cascade_core._data.table import Column
+from cascade_core._data.targets import Targets
 from cascade_core._data.values import spell
 from cascade_core._data.words import FEWEST_ROWS, WordFinder, choose_words, is_prose
+
+LazyTargets: TypeAlias = Callable[[], Targets | None]
+"""Reads the training targets, if there are any. Only free text asks for them."""
 
 _CELLS_TO_JUDGE = 20
 _IDENTIFIER_SHARE = 0.9  # Of the cells, that differ.
@@ -23,7 +27,7 @@ _RARE_PHRASES = 10
 _RARE_SHARE = 0.1
 
 
-def describe_column(name: str, position: int, cells: Cells) -> list[Column]:
+def describe_column(name: str, position: int, cells: Cells, targets: LazyTargets) -> list[Column]:
     """Describe a training column that a `CellReader` has read. An identifier gets no columns."""
     if not cells.levels if isinstance(cells, Levels) else np.isnan(cells.values).all():
         return [Column(name, "empty", position)]
@@ -35,7 +39,8 @@ def describe_column(name: str, position: int, cells: Cells) -> list[Column]:
         is_rare = counts < FEWEST_ROWS
         if is_rare.any() and is_prose(levels):
             if is_rare.sum() >= _RARE_PHRASES and counts @ is_rare >= _RARE_SHARE * counts.sum():
-                return [Column(name, "text", position, word=word) for word in choose_words(cells)]
+                words = choose_words(cells, targets())
+                return [Column(name, "text", position, word=word) for word in words]
             levels = list(compress(levels, ~is_rare))
         elif counts.sum() >= _CELLS_TO_JUDGE and len(levels) > _IDENTIFIER_SHARE * counts.sum():
             return []

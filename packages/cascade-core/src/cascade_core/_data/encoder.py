@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -16,11 +16,13 @@ from sklearn.utils.validation import check_is_fitted
 from cascade_core._data.containers import CellTable, Source, is_matrix, open_new_rows, open_table
 from cascade_core._data.counters import counts_rows
 from cascade_core._data.drift import MISSING, DriftWarning, Gaps, unmeasured_gaps
+from cascade_core._data.labels import read_targets
 from cascade_core._data.matrices import MatrixLayout, count_missing, learn_matrix
 from cascade_core._data.table import Column, Table
+from cascade_core._data.targets import Targets
 from cascade_core._data.values import name_key
 from cascade_core._runtime.arrays import Floats, Matrix
-from cascade_core._runtime.checks import require, require_array
+from cascade_core._runtime.checks import check_weights, require, require_array
 
 _NAMES_SHOWN = 10
 
@@ -34,7 +36,8 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     - Categories become indices: sorted, or in the order of an ordered dtype. Later they are also
       known in another letter case, as ``3.0`` for ``3`` and as ``7`` for ``007``.
     - Dates become seconds since 1970; one without a time zone counts as UTC.
-    - Free text becomes a column of 1 and 0 for each of its commonest words.
+    - Free text becomes a column of 1 and 0 for each of its commonest words and pairs of words.
+      Inside a model, those that go with the target are kept instead.
     - Missing cells, markers such as ``NA`` and unseen categories become NaN. Far more of them than
       in training give a `DriftWarning`. Infinities are refused.
     - Text that is all numbers or all dates is read as such, also as ``$1,200``, ``1,5``, ``9:30``
@@ -126,7 +129,7 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
-    def _learn(self, X: Any) -> Table:
+    def _learn(self, X: Any, targets_of: Callable[[int], Targets] | None = None) -> Table:
         """Fit, and return the encoded table, so that each column is read only once."""
         for name in ("columns_", "feature_names_in_", "_layout"):
             self.__dict__.pop(name, None)
@@ -141,7 +144,9 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         names = [str(label) for label in source.labels or ()]
         _refuse_duplicates(names, names)
         names = names or [f"x{position}" for position in range(source.shape[1])]
-        (values, columns), self._usual_gaps = learn_matrix(source, names)
+        (values, columns), self._usual_gaps = learn_matrix(
+            source, names, lambda: targets_of(source.shape[0]) if targets_of else None
+        )
         kept = {column.name for column in columns}
         self.dropped_ = tuple(name for name in names if name not in kept)
         if self.dropped_:
@@ -219,11 +224,20 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return np.array([position_of[name] for name in wanted])
 
 
-def learn_table(X: Any) -> tuple[TableEncoder, Table]:
-    """Return the encoder of a training table, and the encoded table. A `Table` passes as it is."""
+def learn_table(
+    X: Any, y: Any = None, target_type: str = "auto", sample_weight: Any = None
+) -> tuple[TableEncoder, Table]:
+    """Return the encoder of a training table, and the encoded table. A `Table` passes as it is.
+
+    The targets, if given, choose the words of free text.
+    """
+
+    def targets_of(n_rows: int) -> Targets:
+        return read_targets(y, check_weights(sample_weight, n_rows), target_type)[0]
+
     # A model needs a matrix whatever scikit-learn's global `transform_output` says.
     encoder = TableEncoder().set_output(transform="default")
-    return encoder, encoder._learn(X)
+    return encoder, encoder._learn(X, None if y is None else targets_of)
 
 
 class ReadsTables:

@@ -12,14 +12,14 @@ from scipy import sparse
 
 from cascade_core._data.cell_reader import CellReader, Unread, infinity_error
 from cascade_core._data.cells import Cells, Levels
-from cascade_core._data.columns import ColumnCoder, Encoded, describe_column
+from cascade_core._data.columns import ColumnCoder, Encoded, LazyTargets, describe_column
 from cascade_core._data.containers import Source
 from cascade_core._data.drift import MISSING, UNKNOWN, Gaps
 from cascade_core._data.table import Column, Kind, Table
 from cascade_core._runtime.arrays import Floats, Matrix
 
 
-def learn_matrix(source: Source, names: list[str]) -> tuple[Table, Floats]:
+def learn_matrix(source: Source, names: list[str], targets: LazyTargets) -> tuple[Table, Floats]:
     """Return the training table, and the shares of gaps to expect of its columns."""
     n_rows = source.shape[0]
     usual = np.zeros((2, len(names)))
@@ -31,7 +31,7 @@ def learn_matrix(source: Source, names: list[str]) -> tuple[Table, Floats]:
     columns, parts = {}, {}
     unread = (Unread(name, _read(source, at, name)) for at, name in enumerate(names))
     for at, cells in CellReader().read(unread):
-        if described := describe_column(names[at], at, cells):
+        if described := describe_column(names[at], at, cells, targets):
             if source.missing:
                 described = [replace(column, missing=source.missing) for column in described]
             is_empty = described[0].kind == "empty"

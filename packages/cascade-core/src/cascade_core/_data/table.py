@@ -26,7 +26,7 @@ class Column:
     categories : tuple of str
         For a category column, whose cells are indices into this.
     word : str or None
-        For text: the cells are 1 where the text has this word, and 0 elsewhere.
+        For text: the cells are 1 where the text has this word or pair of words, and 0 elsewhere.
     convention : {"point", "comma", "day-first", "month-first"} or None
         The decimal mark or the order of dates, if the training cells were text that showed it.
     first_year : int or None
