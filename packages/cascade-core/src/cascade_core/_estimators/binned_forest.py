@@ -112,7 +112,7 @@ class BinnedForestClassifier(ClassifierMixin, BinnedForest):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Grow the forest on a table and its labels."""
         rng = self._begin_fit()
-        self.encoder_, table = learn_table(X)
+        self.encoder_, table = learn_table(X, y, "classes", sample_weight)
         self.classes_, labels = read_labels(y, table.values.shape[0])
         weights = check_weights(sample_weight, len(labels))
         weights = weigh_classes(self.class_weight, self.classes_, labels, weights)
@@ -156,7 +156,7 @@ class BinnedForestRegressor(MultiOutputMixin, RegressorMixin, BinnedForest):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Grow the forest on a table and its numeric targets."""
         rng = self._begin_fit()
-        self.encoder_, table = learn_table(X)
+        self.encoder_, table = learn_table(X, y, "numbers", sample_weight)
         numbers = read_numbers(y, table.values.shape[0])
         weights = check_weights(sample_weight, len(numbers))
         self.scale_ = TargetScale.of(numbers)

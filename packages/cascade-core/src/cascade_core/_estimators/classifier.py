@@ -83,7 +83,7 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):
         rng = self._begin_fit()
         recipe = self._read_recipe("predict_proba", is_validated=X_val is not None)
         scorer = Scorer(self.scoring)
-        self.encoder_, table = learn_table(X)
+        self.encoder_, table = learn_table(X, y, "classes", sample_weight)
         classes, labels = read_labels(y, table.values.shape[0])
         self.classes_, self.training_labels_ = classes, labels
         check_decision(self.decision, len(classes))

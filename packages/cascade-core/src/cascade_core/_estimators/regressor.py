@@ -57,7 +57,7 @@ class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):
         rng = self._begin_fit()
         recipe = self._read_recipe("predict", is_validated=X_val is not None)
         scorer = Scorer(self.scoring)
-        self.encoder_, table = learn_table(X)
+        self.encoder_, table = learn_table(X, y, "numbers", sample_weight)
         numbers = read_numbers(y, table.values.shape[0]).copy()
         if np.abs(numbers).max() > _LARGEST_TARGET:
             raise ValueError(f"y has values beyond {_LARGEST_TARGET}, too large to be scored.")
