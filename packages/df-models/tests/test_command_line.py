@@ -68,8 +68,8 @@ def rows_of(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
-def held_out(path):
-    return df_models.load(path).held_out_proba_
+def answers(path):
+    return df_models.load(path).predict_proba(messy_table())
 
 
 def test_help_imports_nothing_heavy():
@@ -109,7 +109,7 @@ def test_other_forms_of_the_file_give_the_same_model(dforest):
     )
     for name in ["train.parquet", "european.csv"]:
         dforest(FIT.replace("train.csv", name) + " -o new.dforest")
-        np.testing.assert_array_equal(held_out("new.dforest"), held_out("model.dforest"))
+        np.testing.assert_array_equal(answers("new.dforest"), answers("model.dforest"))
 
 
 def test_options_reach_the_model(dforest):
@@ -138,7 +138,7 @@ def test_weights_and_groups_reach_the_fit(dforest):
         sample_weight=table["visits"],
         groups=table["seen"].cast(pl.String),
     )
-    np.testing.assert_array_equal(held_out("new.dforest"), model.held_out_proba_)
+    np.testing.assert_array_equal(answers("new.dforest"), model.predict_proba(messy_table()))
 
 
 def test_a_fit_on_a_dask_cluster_equals_the_local_one(dforest):
@@ -148,7 +148,7 @@ def test_a_fit_on_a_dask_cluster_equals_the_local_one(dforest):
     ) as cluster:  # fmt: skip
         dforest(f"{FIT} -o new.dforest --jobs -1 --scheduler {cluster.scheduler_address}")
         assert sum(worker.state.executed_count for worker in cluster.workers.values()) > 0
-    np.testing.assert_array_equal(held_out("new.dforest"), held_out("model.dforest"))
+    np.testing.assert_array_equal(answers("new.dforest"), answers("model.dforest"))
 
 
 def test_predict_keeps_order_ids_and_labels_and_defuses_formulas(dforest):

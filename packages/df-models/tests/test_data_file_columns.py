@@ -116,6 +116,15 @@ def test_labels_come_back_as_typed(csv):
     assert "?" not in training_set(path, ReadOptions(missing=["?"])).y
 
 
+def test_labels_that_differ_only_in_case_are_pointed_out(csv, caplog):
+    assert training_set(csv(a="123", y=["good", "Good", "poor"])).y.tolist() == [
+        "good",
+        "Good",
+        "poor",
+    ]
+    assert "'good' and 'Good' are taken as two classes" in caplog.text
+
+
 def test_weights_and_groups_follow_their_rows_and_are_no_features(csv):
     path = csv(a="1234", w=[1, "", 3, 4], g="p pq", junk="abcd", y=["x", "", "y", "x"])
     data = training_set(path, weights="w", groups="g", ignore=["junk"])

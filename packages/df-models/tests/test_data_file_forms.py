@@ -83,6 +83,7 @@ SAME_TABLE = {
     "percent": CLEAN.replace("1.5", "150%"),
     "currency": CLEAN.replace("2000", "$2000").replace("40000", '"$40,000.00"'),
     "repeated header": CLEAN.replace("NA\n", "NA\n\ufeff" + CLEAN.splitlines(True)[0]),
+    "no-break space and NUL padding": CLEAN.replace("New York", "New\xa0York\0\0"),
     "BOM": "\ufeff" + CLEAN,
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),

@@ -24,6 +24,8 @@ from cascade_core._data.readings import (
 from cascade_core._data.table import Column, Convention, Kind
 from cascade_core._data.values import as_number, spell, tidy
 
+_MEASURED = ("number", "boolean", "date")
+
 
 class Unread(NamedTuple):
     """A column's cells, and what the column was in training; None if this is the training."""
@@ -125,7 +127,7 @@ class CellReader:
         if trained is None:
             is_settled = cells.categorical or cells.are_words
             return cells if is_settled else self._infer(name, cells, expects_commas)
-        if trained.kind not in ("number", "boolean", "date"):
+        if trained.kind not in _MEASURED:
             return cells
         cells = without_markers(cells, NO_VALUE)
         if trained.kind == "date":
@@ -193,7 +195,7 @@ class CellReader:
             numbers = np.array([as_number(marker) for marker in markers], np.float64)
             if (found := np.isin(cells.values, numbers)).any():
                 cells = cells._replace(values=np.where(found, np.nan, cells.values))
-        is_number = column.trained is None or column.trained.kind not in ("category", "text")
+        is_number = column.trained is None or column.trained.kind in _MEASURED
         if is_number and cells.values.dtype.kind == "f" and (found := np.isinf(cells.values)).any():
             rows = np.flatnonzero(found)
             self.refuse(Fault(column, cells.kind, "infinite", rows, str(cells.values[rows[0]])))

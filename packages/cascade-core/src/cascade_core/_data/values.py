@@ -17,6 +17,7 @@ from cascade_core._runtime.arrays import Floats
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)", re.IGNORECASE)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_UNSEEN = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
 
@@ -85,13 +86,15 @@ def as_seconds(times: NDArray[Any]) -> Floats:
 
 
 def tidy(text: str) -> str:
-    """Remove the differences that nobody sees: outer spaces, and how accents are stored."""
-    return unicodedata.normalize("NFC", text.strip())
+    """Remove differences that nobody sees: outer and no-break spaces, how accents are stored."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_UNSEEN)
+    return text.rstrip("\0").strip()  # Exports of fixed width pad with NUL.
 
 
 def name_key(name: object) -> str:
-    """Return what all spellings of a column's name share. A file's first may begin with a BOM."""
-    return tidy(str(name).removeprefix("\ufeff")).casefold()
+    """Return what all spellings of a column's name share."""
+    return tidy(str(name)).casefold()
 
 
 def spell(value: Any) -> str:

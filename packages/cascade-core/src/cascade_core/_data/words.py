@@ -26,12 +26,13 @@ _MOST_WORDS = 300
 _COMMONEST = 3  # Kept whatever the targets are.
 _FALSE_SHARE = 0.1
 _CELLS_TO_LOOK_AT = 500
+_LETTERS_TO_LOOK_AT = 300
 
 
 def is_prose(levels: Sequence[str]) -> bool:
     """Tell phrases from names, which are short for the capitals that they have."""
     sample = sorted(levels)[:: 1 + len(levels) // _CELLS_TO_LOOK_AT]
-    words = [word for level in sample for word in _SPACED_WORD.findall(level)]
+    words = [word for level in sample for word in _SPACED_WORD.findall(level[:_LETTERS_TO_LOOK_AT])]
     if 2 * sum(map(str.islower, words)) > len(words):
         fewest_words = 2.5
     else:

@@ -1,6 +1,7 @@
 """The target columns of a file: class labels as they were typed, or a model's own."""
 
 import logging
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from cascade_core.toolkit import (
     Levels,
     judge_target,
     number_in,
+    tidy,
 )
 from df_models._data_files.located import FileColumn
 from df_models._data_files.source import listed
@@ -28,6 +30,11 @@ def read_labels(column: FileColumn) -> Levels:
             f"{column.path}: {label!r} in column {column.name!r} is taken as a class. "
             f"If it means no label, pass --missing {label!r}."
         )
+    first_spelling: dict[str, str] = {}
+    for label in labels.levels:
+        plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        if len(plain) > 1 and (other := first_spelling.setdefault(plain, label)) != label:
+            log.warning(f"{column.path}: {other!r} and {label!r} are taken as two classes.")
     return labels
 
 
@@ -64,7 +71,8 @@ def as_classes(column: FileColumn, classes: Sequence[object]) -> Levels:
     """Return a test file's labels as a model's own, which need not be text."""
     labels = read_labels(column)
     if isinstance(classes[0], str):
-        return labels
+        spelling = {tidy(str(name)): name for name in classes} | {name: name for name in classes}
+        return labels.renamed(lambda label: spelling.get(label, label))
     own = labels.renamed(lambda label: _as_class(label, type(classes[0])))
     column.refuse(
         (labels.codes >= 0) & (own.codes < 0),

@@ -123,7 +123,7 @@ def read_batches(
             copied = [FileColumn.of(source, batch, at, ()) for at in positions[len(by_name) :]]
             skipped = [*batch.broken, *(reader.bad_lines if on_error == "skip" else ())]
             reader.bad_lines.clear()
-            texts = [as_array(column.text()) for column in copied]
+            texts = [as_array(column.as_typed()) for column in copied]
             yield NewRows(CellTable(X), texts, np.isin(batch.lines, skipped))
 
 

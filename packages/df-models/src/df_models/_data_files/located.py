@@ -43,15 +43,19 @@ class FileColumn:
         return cells_of(self.values)
 
     def text(self, also_missing: Collection[str] = ()) -> Levels:
-        """Spell the cells as a CSV file would."""
+        """Return the cells as tidy text, without those that stand for a missing one."""
 
-        def spelt(value: Any) -> str | None:
-            text = tidy(spell(value))
+        def spelt(typed: str) -> str | None:
+            text = tidy(typed)
             return None if text in self.missing or text in also_missing else text
 
+        return self.as_typed().renamed(spelt)
+
+    def as_typed(self) -> Levels:
+        """Spell the cells with nothing changed but their outer spaces."""
         levels = cells_of(_spellable(self.values))
         assert isinstance(levels, Levels)
-        return levels.renamed(spelt)
+        return levels.renamed(lambda value: spell(value).strip())
 
     def describe(self, rows: Sequence[int] | NDArray[np.intp], problem: str) -> str:
         """Point at the first of some bad rows."""
