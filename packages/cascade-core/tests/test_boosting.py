@@ -66,4 +66,6 @@ def test_one_seed_gives_one_model_and_a_row_one_answer():
 
 
 def test_a_spent_time_budget_ends_the_rounds():
-    assert booster(max_time=0).fit(*classes()).history_[0].trees == 8
+    X, y = make_friedman1(2000, random_state=0)
+    hurried, full = (CascadeRegressor(learners=["boosted"], max_time=t, **ALONE) for t in (0, None))
+    assert hurried.fit(X, y).history_[0].trees < full.fit(X, y).history_[0].trees / 2

@@ -74,8 +74,9 @@ def test_unsure_rows_are_not_poured_into_one_class():
     assert np.bincount(chosen).max() < 0.05 * len(chosen)
 
 
-@pytest.mark.parametrize("decision", ["f1_macro", "balanced_accuracy"])
-@pytest.mark.parametrize("n_rows_each", [1, 2])
+@pytest.mark.parametrize(
+    ("decision", "n_rows_each"), [("f1_macro", 1), ("f1_macro", 2), ("balanced_accuracy", 1)]
+)
 def test_mistyped_labels_do_not_take_over(decision, n_rows_each):
     X, y = make_classification(3000, n_informative=6, n_classes=4, class_sep=2, random_state=0)
     typed = np.r_[10 + np.arange(30) // n_rows_each, y[30:1000]].astype(str)

@@ -1,7 +1,6 @@
 """Boosted trees: one sequence for each fold, stopped early on the rows that the folds leave out."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,22 +9,23 @@ from numpy.typing import NDArray
 
 from cascade_core._data.folds import NO_FOLD, HoldOut, list_folds
 from cascade_core._data.targets import Targets
-from cascade_core._runtime.arrays import Floats, Indices, as_shares, softmax
+from cascade_core._runtime.arrays import Floats, as_shares, softmax
 from cascade_core._runtime.budget import Budget
 from cascade_core._runtime.checks import require
 from cascade_core._runtime.monitor import Monitor
 from cascade_core._runtime.parallel import map_tasks
 from cascade_core._trees.bagging import Bags
 from cascade_core._trees.binning import Codes
-from cascade_core._trees.boosting_kernels import Pace, Progress, draw_gradients, take_step
+from cascade_core._trees.boosting_kernels import Pace, Progress, Stretch, run_rounds
 from cascade_core._trees.forest import Forest
-from cascade_core._trees.growing import grow_trees
 from cascade_core._trees.nodes import Trees, join_trees
 from cascade_core._trees.sample import Sample, by_row
 from cascade_core._trees.walking import Scratch
 from cascade_core._trees.workspace import Rules, Workspace
 
 _MIXTURES = 3
+_CELLS_IN_A_STRETCH = 1 << 22
+"""Rows times rounds between two looks at the clock."""
 _L2 = 1.0
 """Added to each leaf's hessians, as a number of rows."""
 _SHARE_DRAWN = 0.7
@@ -96,9 +96,9 @@ class _Rows(NamedTuple):
 
 
 class _Rounds(NamedTuple):
-    trees: list[Trees]
-    gains: list[Floats]
-    losses: list[float]
+    trees: Trees
+    gains: Floats
+    losses: Floats
 
 
 def boost(
@@ -140,21 +140,24 @@ def _first_answer(targets: Targets) -> Floats:
 
 
 def _assemble(folds: list[_Rounds], n_rounds: int, targets: Targets) -> Booster:
-    trees = [tree for rounds in folds for tree in rounds.trees[:n_rounds]]
-    gains = sum(gains for rounds in folds for gains in rounds.gains[:n_rounds])
-    bags = Bags(np.zeros(len(trees), np.uint64), np.full(len(trees), NO_FOLD, np.int64))
+    trees = join_trees([each.trees.first(min(n_rounds, len(each.losses))) for each in folds])
+    gains = np.sum([each.gains[:n_rounds].sum(axis=0) for each in folds], axis=0)
+    n_trees = len(trees.node_starts) - 1
+    bags = Bags(np.zeros(n_trees, np.uint64), np.full(n_trees, NO_FOLD, np.int64))
     start = _first_answer(targets) if targets.is_regression else np.log(_first_answer(targets))
-    forest = Forest(join_trees(trees), bags, start, as_shares(np.asarray(gains)))
-    return Booster(forest, len(folds), targets.is_regression)
+    return Booster(Forest(trees, bags, start, as_shares(gains)), len(folds), targets.is_regression)
 
 
 def _boost_fold(shared: _Rows, task: tuple[int, NDArray[np.bool_]]) -> _Rounds:
     (codes, codes_by_row, targets, truth, settings, budget), (seed, fold) = shared, task
-    (n_columns, n_rows), width, rng = codes.shape, targets.n_outputs, np.random.default_rng(seed)
-    n_teaching = np.count_nonzero(targets.weights[~fold])
-    if n_teaching == 0:  # With nothing to learn from, the rows of the fold get the prior.
+    (n_columns, n_rows), rng = codes.shape, np.random.default_rng(seed)
+    if not targets.weights[~fold].any():  # With nothing to learn from, its rows get the prior.
         fold, settings = np.zeros_like(fold), replace(settings, learning_rate=0.0, most_rounds=1)
-    n_leaves, n_mixtures = 2**settings.max_depth, _draw_mixtures(targets, rng).shape[0]
+    progress, n_mixtures = (
+        _begin(targets, truth, fold, settings),
+        _draw_mixtures(targets, 1, rng).shape[1],
+    )
+    pace = _set_pace(targets, np.count_nonzero(progress.weights), settings)
     sample = Sample(
         codes,
         codes_by_row,
@@ -163,21 +166,6 @@ def _boost_fold(shared: _Rows, task: tuple[int, NDArray[np.bool_]]) -> _Rounds:
         np.zeros((1 + n_mixtures, n_rows), np.int64),
         HoldOut.out_of_bag(np.arange(n_rows)),
     )
-    progress = Progress(
-        truth,
-        np.repeat(_first_answer(targets).astype(np.float32)[:, None], n_rows, axis=1),
-        np.where(fold, 0, np.maximum(targets.weights, 1e-20 * (targets.weights > 0))).astype(
-            np.float32
-        ),
-        targets.is_regression,
-        np.empty((2, n_rows), np.float32),
-        np.empty((n_leaves, 2)),
-    )
-    held_out_loss = _loss_on(np.flatnonzero(fold), targets, progress.answers)
-    n_drawn = min(_SHARE_DRAWN * n_teaching, settings.rows_per_root * math.sqrt(n_teaching))
-    # No sum can overflow: a drawn row's amounts are at most a few times the mean of all rows'.
-    largest = n_rows * width * (1 + np.abs(targets.numbers).max(initial=0)) * targets.weights.max()
-    pace = Pace(settings.learning_rate, _L2, n_drawn, 2.0**50 / largest)
     rules = Rules(
         max_features=math.ceil(settings.column_share * min(n_columns, 8 * math.sqrt(n_columns))),
         max_depth=settings.max_depth,
@@ -187,48 +175,57 @@ def _boost_fold(shared: _Rows, task: tuple[int, NDArray[np.bool_]]) -> _Rounds:
     )
     work, scratch = Workspace.allocate(sample, n_mixtures), Scratch.allocate(n_rows)
     scratch.chosen[:] = np.arange(n_rows)
-    buffer = Trees.allocate(1, 2 * n_rows, n_mixtures)
-    tree = buffer._replace(leaves=np.empty((n_leaves, width), np.float32))
-    rounds = _Rounds([], [], [])
-    while len(rounds.losses) == 0 or not (
-        budget.is_spent or _has_levelled(rounds.losses, settings)
-    ):
-        bags = Bags(rng.integers(2**63, size=1, dtype=np.uint64), np.full(1, NO_FOLD, np.int64))
-        mixtures = _draw_mixtures(targets, rng)
-        draw_gradients(progress, pace, mixtures, bags.seeds[0], sample, work.rows)
-        gains = np.zeros((1, n_columns))
-        grow_trees(sample, bags, rules, work, buffer, gains)
-        take_step(progress, pace, tree, codes, scratch)
-        rounds.losses.append(held_out_loss())
-        rounds.trees.append(tree.first(1))
-        rounds.gains.append(gains[0])
-    return rounds
+    grown = Trees.allocate(1, 2 * n_rows, n_mixtures)
+    trees, gains, n_done = [], [], 0
+    while n_done < settings.most_rounds:
+        length = min(settings.most_rounds - n_done, 64, 1 + _CELLS_IN_A_STRETCH // n_rows)
+        stretch = Stretch(
+            Bags(
+                rng.integers(2**63, size=length, dtype=np.uint64),
+                np.full(length, NO_FOLD, np.int64),
+            ),
+            _draw_mixtures(targets, length, rng),
+            Trees.allocate(length, length * 2 * len(progress.sums), targets.n_outputs),
+            np.zeros((length, n_columns)),
+        )
+        n_added = run_rounds(progress, pace, n_done, stretch, sample, rules, work, grown, scratch)
+        trees.append(stretch.trees.first(n_added))
+        gains.append(stretch.gains[:n_added])
+        n_done += n_added
+        if n_added < length or budget.is_spent:
+            break
+    return _Rounds(join_trees(trees), np.concatenate(gains), progress.losses[:n_done])
 
 
-def _loss_on(rows: Indices, targets: Targets, answers: NDArray[np.float32]) -> Callable[[], float]:
-    """Return what gives these rows' total loss, as `answers` changes in place."""
-    weights, numbers = targets.weights[rows], targets.numbers[:, rows]
-    if targets.is_regression:
-        return lambda: float((weights * (answers.take(rows, axis=1) - numbers) ** 2).sum())
-    cells = targets.labels[rows].astype(np.int64) * answers.shape[1] + rows
-    return lambda: float(-(weights * np.log(answers.take(cells))).sum())
+def _begin(
+    targets: Targets, truth: NDArray[np.float32], fold: NDArray[np.bool_], settings: BoostSettings
+) -> Progress:
+    teaches = ~fold & (targets.weights > 0)
+    return Progress(
+        truth=truth,
+        answers=_first_answer(targets).astype(np.float32)[:, None].repeat(len(fold), axis=1),
+        weights=(np.maximum(targets.weights, 1e-20) * teaches).astype(np.float32),
+        held_out=np.flatnonzero(fold),
+        held_out_weights=targets.weights[fold],
+        losses=np.empty(settings.most_rounds),
+        is_regression=targets.is_regression,
+        work=np.empty((2, len(fold)), np.float32),
+        sums=np.empty((2**settings.max_depth, 2)),
+    )
 
 
-def _draw_mixtures(targets: Targets, rng: np.random.Generator) -> Floats:
-    """Return rows that mix the gradients, and keep their sum of squares at least on average."""
+def _set_pace(targets: Targets, n_teaching: int, settings: BoostSettings) -> Pace:
+    n_drawn = min(_SHARE_DRAWN * n_teaching, settings.rows_per_root * math.sqrt(n_teaching))
+    # So that no sum overflows: a drawn row's amounts are at most a few times the mean row's.
+    largest = (1 + np.abs(targets.numbers).max(initial=0)) * targets.weights.max()
+    unit = float(2.0**50 / (largest * len(targets.weights) * targets.n_outputs))
+    return Pace(settings.learning_rate, _L2, n_drawn, unit, settings.patience, settings.tol)
+
+
+def _draw_mixtures(targets: Targets, n_rounds: int, rng: np.random.Generator) -> Floats:
+    """Return, for each round, rows that mix the gradients and keep their mean sum of squares."""
     width = targets.n_outputs
-    if width == 2 and not targets.is_regression:  # One class's gradient is minus the other's.
-        return np.array([[0, math.sqrt(2)]])
-    if width <= _MIXTURES:
-        return np.eye(width)
-    return rng.standard_normal((_MIXTURES, width)) / math.sqrt(_MIXTURES)
-
-
-def _has_levelled(losses: list[float], settings: BoostSettings) -> bool:
-    patience = settings.patience + len(losses) // 10
-    if len(losses) <= patience:
-        return len(losses) >= settings.most_rounds
-    gain = min(losses[:-patience]) - min(losses[-patience:])
-    # On classes that can be told apart, the loss falls by a steady share for ever.
-    scale = losses[-1] + losses[0] / 20
-    return len(losses) >= settings.most_rounds or gain <= settings.tol * patience * scale
+    if width > _MIXTURES:
+        return rng.standard_normal((n_rounds, _MIXTURES, width)) / math.sqrt(_MIXTURES)
+    is_pair = width == 2 and not targets.is_regression  # One's gradient is minus the other's.
+    return np.tile([[0, math.sqrt(2)]] if is_pair else np.eye(width), (n_rounds, 1, 1))

@@ -1,4 +1,4 @@
-"""One round of gradient boosting, around the one grower.
+"""The rounds of gradient boosting, around the one grower.
 
 A round gives the grower a regression problem: each row weighs as much as its hessian, and its sums
 are its gradients. One tree serves all classes. With many, the splits are chosen on a few random
@@ -11,13 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cascade_core._runtime.arrays import Floats
+from cascade_core._runtime.arrays import Floats, Indices
 from cascade_core._runtime.jit import kernel, subkernel
+from cascade_core._trees.bagging import Bags
 from cascade_core._trees.binning import Codes
-from cascade_core._trees.nodes import DETAIL, Trees
+from cascade_core._trees.growing import grow_trees
+from cascade_core._trees.nodes import CHILD, DETAIL, Trees
 from cascade_core._trees.randomness import random_fraction
 from cascade_core._trees.sample import Sample
 from cascade_core._trees.walking import Scratch, find_leaves
+from cascade_core._trees.workspace import Rules, Workspace
 
 _LONGEST_STEP = 1.5
 
@@ -33,6 +36,10 @@ class Progress(NamedTuple):
     answers: NDArray[np.float32]
     weights: NDArray[np.float32]
     """0 for the rows of the fold."""
+    held_out: Indices
+    held_out_weights: Floats
+    losses: Floats
+    """The held-out rows' total loss after each round."""
     is_regression: bool
     work: NDArray[np.float32]
     """Scratch, of shape (2, rows)."""
@@ -49,10 +56,82 @@ class Pace(NamedTuple):
     """The number of rows that a tree's splits are chosen on, on average."""
     unit: float
     """The fixed-point value of 1."""
+    patience: int
+    tol: float
+
+
+class Stretch(NamedTuple):
+    """Some rounds: their random draws, and room for what they make."""
+
+    bags: Bags
+    mixtures: Floats
+    """Of shape (rounds, mixtures, outputs)."""
+    trees: Trees
+    gains: Floats
 
 
 @kernel
-def draw_gradients(
+def run_rounds(
+    progress: Progress,
+    pace: Pace,
+    n_done: int,
+    stretch: Stretch,
+    sample: Sample,
+    rules: Rules,
+    work: Workspace,
+    grown: Trees,
+    scratch: Scratch,
+) -> int:
+    """Go on after `n_done` rounds, until the loss levels off. Return how many were added."""
+    trees, seeds, folds = stretch.trees, stretch.bags.seeds, stretch.bags.folds
+    for turn in range(len(seeds)):
+        if _has_levelled(progress.losses[: n_done + turn], pace):
+            return turn
+        _draw_gradients(progress, pace, stretch.mixtures[turn], seeds[turn], sample, work.rows)
+        bag = Bags(seeds[turn : turn + 1], folds[turn : turn + 1])
+        grow_trees(sample, bag, rules, work, grown, stretch.gains[turn:])
+        trees.node_starts[turn + 1] = trees.node_starts[turn] + grown.node_starts[1]
+        trees.leaf_starts[turn + 1] = trees.leaf_starts[turn] + grown.leaf_starts[1]
+        nodes = trees.nodes[trees.node_starts[turn] : trees.node_starts[turn + 1]]
+        for node in range(len(nodes)):
+            nodes[node, CHILD], nodes[node, DETAIL] = (
+                grown.nodes[node, CHILD],
+                grown.nodes[node, DETAIL],
+            )
+        leaves = trees.leaves[trees.leaf_starts[turn] : trees.leaf_starts[turn + 1]]
+        _take_step(progress, pace, nodes, leaves, sample.codes, scratch)
+        progress.losses[n_done + turn] = _held_out_loss(progress)
+    return len(seeds)
+
+
+@subkernel
+def _has_levelled(losses: Floats, pace: Pace) -> bool:
+    patience = pace.patience + len(losses) // 10
+    if len(losses) <= patience:
+        return False
+    before = best = losses[0]
+    for turn in range(len(losses)):
+        best = min(best, losses[turn])
+        before = best if turn < len(losses) - patience else before
+    # On classes that can be told apart, the loss falls by a steady share for ever.
+    return bool(before - best <= pace.tol * patience * (best + losses[0] / 20))
+
+
+@subkernel
+def _held_out_loss(progress: Progress) -> float:
+    loss = 0.0
+    for i in range(len(progress.held_out)):
+        row, squares, of_truth = progress.held_out[i], 0.0, 0.0
+        for output in range(len(progress.truth)):
+            truth, answer = progress.truth[output, row], progress.answers[output, row]
+            squares, of_truth = squares + (truth - answer) ** 2, of_truth + truth * answer
+        own = squares if progress.is_regression else -math.log(of_truth)
+        loss += progress.held_out_weights[i] * own
+    return loss
+
+
+@subkernel
+def _draw_gradients(
     progress: Progress,
     pace: Pace,
     mixtures: Floats,
@@ -114,13 +193,19 @@ def _hessian(answer: np.float32, is_regression: bool) -> np.float32:
     return one if is_regression else answer * (one - answer) + np.float32(1e-7)
 
 
-@kernel
-def take_step(progress: Progress, pace: Pace, tree: Trees, codes: Codes, scratch: Scratch) -> None:
+@subkernel
+def _take_step(
+    progress: Progress,
+    pace: Pace,
+    nodes: NDArray[np.int32],
+    leaves: NDArray[np.float32],
+    codes: Codes,
+    scratch: Scratch,
+) -> None:
     """Set the tree's leaves by a Newton step on all training rows, and add it to the answers.
 
     `scratch.chosen` must list all the rows.
     """
-    nodes, leaves = tree.nodes[: tree.node_starts[1]], tree.leaves[: tree.leaf_starts[1]]
     find_leaves(nodes, codes, scratch.chosen, scratch)
     leaf_of_row = scratch.reached
     for row in range(len(leaf_of_row)):
