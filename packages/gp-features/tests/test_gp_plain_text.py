@@ -62,6 +62,7 @@ def test_a_formula_prints_as_it_was_written(text):
         ("log(3 * a - (b + a) + 7)", "2 * a - b"),
         ("(a + b) * a / (b + a) - b", "a - b"),
         ("0.5 * a + -0.5 * b", "a - b"),
+        ("a * (a - b) / b", "a * (b - a) / b"),
         ("(a - b)**2 / a**2", "abs(a - b) / a"),
     ],
 )
@@ -75,6 +76,7 @@ def test_a_plain_spelling_is_offered(text, plain):
         ("sqrt(a) / log(b)", "sqrt(a) / log(b)"),
         ("abs(a) / signed", "a / nonzero(signed)"),
         ("ratio(a, b)", "a / b"),
+        ("a + -2 * b - -1", "a - 2 * b + 1"),
         ("sqrt(signed) + signed**1.5", "sqrt(abs(signed)) + abs(signed)**1.5"),
         ("log(signed)", "log(abs(signed) + 1e-06)"),
         ("log(signed - 0.5)", "log(abs(signed - 0.5))"),

@@ -51,6 +51,8 @@ def _call(call: Call, parts: list[_Text]) -> _Text:
     a, b = parts[0], parts[-1]
     if call.operator in _INFIX:
         sign, binding = _INFIX[call.operator]
+        if binding == _SUM < b.binding and b.text.startswith("-"):
+            sign, b = "-" if sign == "+" else "+", b._replace(text=b.text[1:])
         return _Text(f"{a.within(binding)} {sign} {b.within(binding + 1)}", binding)
     match call.operator:
         case nodes.RATIO:

@@ -27,23 +27,33 @@ def spellings(tree: Tree) -> Iterator[Tree]:
     """
     terms = {product: weight for product, weight in _to_sum(tree).items() if product}
     if len(terms) == 1:
-        (product,) = terms
-        if len(product) == 1 and product[0][0].node in _MONOTONE:
-            yield from spellings(product[0][0].arguments[0])
-        elif len(product) == 1 and product[0][0].node in (nodes.ADD, nodes.SUB):
-            yield from spellings(product[0][0])
-        for unit in sorted({1.0, *(abs(exponent) for _, exponent in product)}):
+        yield from _spellings_of_product(next(iter(terms)))
+        return
+    for unit in sorted({abs(weight) for weight in terms.values()}):
+        for sign in (1, -1):
+            yield _build({product: sign * weight / unit for product, weight in terms.items()})
+
+
+def _spellings_of_product(product: Product) -> Iterator[Tree]:
+    first = product[0][0]
+    if len(product) == 1 and first.node in _MONOTONE:
+        yield from spellings(first.arguments[0])
+    elif len(product) == 1 and first.node in (nodes.ADD, nodes.SUB):
+        yield from spellings(first)
+    turned = [
+        (*product[:place], (_build(_weighted(_to_sum(base), -1)), power), *product[place + 1 :])
+        for place, (base, power) in enumerate(product)
+        if base.node == nodes.SUB
+    ]
+    for unit in sorted({1.0, *(abs(exponent) for _, exponent in product)}):
+        unsigned = [tuple(map(_unsigned, product))] if unit % 2 == 0 else []
+        for variant in (product, *turned, *unsigned):
             for sign in (1, -1):
-                yield _build({_raised(product, sign / unit): 1.0})
-                if unit % 2 == 0:  # The root of a square has lost its sign.
-                    yield _build({_raised(tuple(map(_unsigned, product)), sign / unit): 1.0})
-    else:
-        for unit in sorted({abs(weight) for weight in terms.values()}):
-            for sign in (1, -1):
-                yield _build({product: sign * weight / unit for product, weight in terms.items()})
+                yield _build({_raised(variant, sign / unit): 1.0})
 
 
 def _unsigned(factor: tuple[Tree, float]) -> tuple[Tree, float]:
+    """The root of a squared difference has lost its sign."""
     base, exponent = factor
     return call(nodes.ABS, base) if base.node == nodes.SUB else base, exponent
 

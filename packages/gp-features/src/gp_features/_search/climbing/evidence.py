@@ -15,9 +15,9 @@ from gp_features._programs.nodes import Programs
 
 _MAX_DEPTH = 5
 _SPLIT_COST = 5.0
-# A few values far beyond the usual range mark a pole. It may save a split, as in 1/(x - 1),
-# but it misleads readers and linear models.
-_POLE_RANGE = 30.0
+# Tails this many times as long as the usual range mark a pole. It may save a split, as in
+# 1/(x - 1), but it misleads readers and linear models.
+_BOTH_TAILS, _ONE_TAIL = 5.0, 1e4
 _POLE_COST = 8.0
 # Values this close, in proportion, differ by rounding errors only.
 _ROUNDING = 1e-12
@@ -161,9 +161,10 @@ def _grow(
 
 @subkernel
 def _has_pole(column: Floats, order: Indices) -> bool:
-    tail = len(order) // 10
-    usual = column[order[len(order) - 1 - tail]] - column[order[tail]]
-    return bool(0 < usual * _POLE_RANGE < column[order[len(order) - 1]] - column[order[0]])
+    tail, last = len(order) // 10, len(order) - 1
+    low, high = column[order[tail]], column[order[last - tail]]
+    below, above = low - column[order[0]], column[order[last]] - high
+    return bool(0 < high - low < max(min(below, above) / _BOTH_TAILS, (below + above) / _ONE_TAIL))
 
 
 @subkernel

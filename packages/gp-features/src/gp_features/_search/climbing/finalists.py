@@ -20,7 +20,7 @@ from gp_features._search.selection import Candidate
 from gp_features._search.task import Data
 
 # Formulas whose ranks correlate this much are variants of one.
-_ALIKE = 0.95
+_ALIKE = 0.98
 # The search has tried many variants, so in the end a branch must earn more than its cost.
 _FINAL_PRESSURE = 1.5
 # What a simpler spelling may lose to rounding.
@@ -111,6 +111,14 @@ def _top_heaviness(tree: Tree) -> tuple[int, int]:
     """People write a*b/c rather than c/(a*b), and w/h**2 rather than h**2/w."""
     if tree.node != nodes.QUOTIENT:
         return 0, 0
-    above, below = (np.array(argument.nodes()) for argument in tree.arguments)
-    powers = (nodes.SQUARE, nodes.CUBE, nodes.SQRT, nodes.POWER)
-    return int((below >= nodes.FIRST_TERMINAL).sum()), int(np.isin(above, powers).sum())
+    above, below = (list(_factors(argument)) for argument in tree.arguments)
+    is_light = [not each.arguments or each.node in (nodes.ADD, nodes.SUB) for each in above]
+    return len(below), is_light.count(False)
+
+
+def _factors(tree: Tree) -> Iterator[Tree]:
+    if tree.node == nodes.MUL:
+        for argument in tree.arguments:
+            yield from _factors(argument)
+    else:
+        yield tree

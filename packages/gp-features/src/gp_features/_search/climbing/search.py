@@ -104,7 +104,9 @@ def _finalists(
     worthy = [
         each for each in climber.members if each.fitness > 0 and len(each.terminals) >= fewest
     ]
-    trees = proven(worthy, trial, scorer, plan.n_features, must_add=data.has_context)
+    # Each try against a context is a chance to be fooled; without one, spares replace duplicates.
+    n_tries = plan.n_features * (1 if data.has_context else 2)
+    trees = proven(worthy, trial, scorer, n_tries, must_add=data.has_context)
     if not data.primitives:  # Else only the user's operators may appear.
         target = data.targets.take(rows)
         rising = target.numbers[0] if target.is_regression else target.labels.astype(np.float64)
