@@ -336,5 +336,7 @@ def test_report_judges_held_out_rows_or_a_test_file(dforest):
 
 def test_the_demo_shows_three_models_and_formulas(dforest):
     out, _ = dforest("demo")
-    for expected in ["MDGP-Forest", "DBC-Forest", "random forest", "recall of balanced", "_weight"]:
+    for expected in ["MDGP-Forest", "DBC-Forest", "random forest", "recall of balanced"]:
         assert expected in out
+    assert "left_weight * left_distance" in out
+    assert "right_weight * right_distance" in out

@@ -3,6 +3,9 @@
 import subprocess
 import sys
 
+import deap.base
+import deap.gp
+import deap.tools
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,6 +24,7 @@ from df_models import (
     MDGPConstructor,
     MDGPForestClassifier,
     RidgeConstructor,
+    save,
 )
 from gp_features import GPFeatureConstructor
 
@@ -123,6 +127,36 @@ def test_formulas_evaluate_to_the_columns_that_the_model_uses():
         expression = formula.to_sympy()
         cells = {symbol: X[symbol.name].iloc[0] for symbol in expression.atoms(sympy.Symbol)}
         assert float(expression.subs(cells)) == pytest.approx(value, rel=1e-6)
+
+
+def test_later_layers_share_one_climb():
+    model = MDGPForestClassifier(**QUICK, scoring=every_layer_gains(), max_layers=3).fit(*dosing())
+    assert list(map(str, model.formulas_[2])) == list(map(str, model.formulas_[3]))
+    assert list(model.fitness_logs_) == list(set(model.logbook_.select("layer"))) == [2]
+
+
+def test_a_search_that_finds_nothing_leaves_the_model_as_it_is_without_gp(gp_fits):
+    X, y = dosing(200)
+    X, settings = X[["f(x)", "a"]], {**QUICK, "max_layers": 2}
+    off = MDGPForestClassifier(**settings, n_features_per_class=0).fit(X, y)
+    assert not gp_fits
+    on = MDGPForestClassifier(**settings).fit(X, y)
+    assert (len(gp_fits), on.formulas_) == (1, {})
+    assert on.history_[1].score == off.history_[1].score
+
+
+def test_mdgp_takes_deaps_types_but_does_not_save_them(tmp_path):
+    X = np.random.default_rng(0).normal(size=(400, 6))
+    pset, toolbox = deap.gp.PrimitiveSet("main", 6), deap.base.Toolbox()
+    pset.addPrimitive(np.hypot, 2)
+    toolbox.register("select", deap.tools.selBest)
+    extensions = {"operators": pset, "toolbox": toolbox, "initial_formulas": ["hypot(x0, x1)"]}
+    model = MDGPForestClassifier(**QUICK, **extensions, max_layers=2)
+    model.fit(X, np.hypot(X[:, 0], X[:, 1]) > 1)
+    compute = deap.gp.compile(model.formulas_[2][0].to_deap(), model.primitive_set_)
+    np.testing.assert_allclose(compute(*X.T), np.hypot(X[:, 0], X[:, 1]))
+    with pytest.raises(ValueError, match="operators is a PrimitiveSet"):
+        save(model, tmp_path / "model.dforest")
 
 
 @pytest.mark.parametrize("model", CLASSIFIERS)

@@ -19,9 +19,9 @@ from imbalance_resample import OVAHardnessResampler
 class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
     """MDGP-Forest: a cascade that evolves features for each class. For imbalanced classes.
 
-    After the first layer, every class gets a one-against-the-rest copy of the data
-    without its easy rows, and a population of formulas evolves on each copy. From Lin, Xu, Liu and
-    Chen, Pattern Recognition 170, 112070, 2026.
+    After the first layer, every class gets a one-against-the-rest copy of the data without its easy
+    rows, and a population of formulas evolves on each copy. From Lin, Xu, Liu and Chen,
+    Pattern Recognition 170, 112070, 2026.
 
     By default `predict` decides for macro-F1, so it may pick a class that is not the most probable.
 
@@ -175,19 +175,26 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
 
     @property
     def fitness_logs_(self) -> dict[int, Floats]:
-        """By layer: the best and the mean fitness, of shape (populations, generations, 2)."""
-        return {layer: features.fitness_log for layer, features, _ in self._evolved()}
+        """By each search's layer: best and mean fitness, of shape (populations, generations, 2)."""
+        return {layer: features.fitness_log for layer, features in self._searches()}
 
     @property
     def logbook_(self) -> Any:
         """A DEAP logbook, with an entry for each generation of each layer's populations."""
-        by_layer = ((layer, features.records()) for layer, features, _ in self._evolved())
+        by_layer = ((layer, features.records()) for layer, features in self._searches())
         return to_logbook([{"layer": layer, **each} for layer, own in by_layer for each in own])
 
     @property
     def primitive_set_(self) -> Any:
         """A DEAP primitive set, with an argument for each column."""
         return primitive_set(self.operators, self.encoder_.columns_)
+
+    def _searches(self) -> Iterator[tuple[int, ConstructedFeatures]]:
+        """Yield each search once, with the first layer that reads its features."""
+        first_layers: dict[ConstructedFeatures, int] = {}
+        for layer, features, _ in self._evolved():
+            if first_layers.setdefault(features, layer) == layer:
+                yield layer, features
 
     def _evolved(self) -> Iterator[tuple[int, ConstructedFeatures, Floats]]:
         for layer, step, importances in self.constructed_columns():

@@ -1,6 +1,7 @@
 """MDGP-Forest's step between layers: resample by hardness, then evolve features."""
 
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +56,8 @@ class MDGPConstructor(BaseEstimator):
         """Evolve the features, and return them with the training rows' values."""
         if data.classes is None:
             raise ValueError("MDGPConstructor needs classes, but the target is numeric.")
+        if not self._is_published:  # A search that finds nothing then leaves the cascade as it was.
+            data = replace(data, rng=np.random.default_rng(deepcopy(data.rng).integers(2**63)))
         gp = seeded_clone(self.gp or GPFeatureConstructor(), data.rng)
         if self.max_features is not None:
             share = max(1, self.max_features // len(data.classes))

@@ -107,7 +107,9 @@ def _regression_results(predictions: Predictions) -> dict[str, Any]:
 def _top_formulas(model: AnyCascade) -> list[tuple[int, Any]]:
     """Return (layer, formula) for each class's most important formulas, the classes together."""
     by_layer = model.formulas_ if isinstance(model, MDGPForestClassifier) else {}
-    every = [(layer, formula) for layer, formulas in by_layer.items() for formula in formulas]
+    # Layers may share their formulas. Each is shown once, at the first.
+    firsts = {f.text: (layer, f) for layer in reversed(by_layer) for f in by_layer[layer]}
+    every = firsts.values()
     taken: Counter[Any] = Counter()
     top = []
     for layer, formula in sorted(every, key=lambda pair: -pair[1].importance):

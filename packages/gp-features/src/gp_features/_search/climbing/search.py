@@ -111,4 +111,4 @@ def _finalists(
         target = data.targets.take(rows)
         rising = target.numbers[0] if target.is_regression else target.labels.astype(np.float64)
         trees = [plainest(tree, scorer, plan.rules, rising) for tree in trees]
-    return pad([tree.nodes() for tree in trees])
+    return pad([tree.nodes() for tree in trees if tree.arguments or not data.has_context])
