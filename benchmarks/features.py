@@ -1,12 +1,13 @@
-"""Do constructed features help simple models? Ours beside gplearn's, at an equal budget.
+"""Do constructed features help other models? Both our searches beside gplearn's.
 
-The constructed features are added to the original columns. The tree reuses those that were built
-for the logistic regression, so its times leave their construction out.
+The constructed features are added to the original columns. Later learners reuse those that were built
+for the logistic regression, so their times leave their construction out.
 """
 
 from pathlib import Path
 from typing import Any
 
+from lightgbm import LGBMClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
@@ -16,12 +17,20 @@ from benchmarks.models import SymbolicPerClass
 from benchmarks.options import parser_for
 from benchmarks.scoring import print_summary, score_models
 from gp_features import GPFeatureConstructor
+from gp_features.toolkit import PUBLISHED_OPERATORS
 
 LEARNERS = {
     "logistic regression": LogisticRegression(max_iter=2000),
     "tree of depth 4": DecisionTreeClassifier(max_depth=4),
+    "LightGBM": LGBMClassifier(n_jobs=1, verbose=-1),
 }
-CONSTRUCTORS = {"our features": GPFeatureConstructor(), "gplearn's": SymbolicPerClass()}
+CONSTRUCTORS = {
+    "our features": GPFeatureConstructor(),
+    "the published search's": GPFeatureConstructor(
+        search="published", operators=PUBLISHED_OPERATORS, scaling="minmax", max_rows=None
+    ),
+    "gplearn's": make_pipeline(StandardScaler(), SymbolicPerClass()),
+}
 
 
 def with_and_without(name: str, learner: Any, memory: Path) -> dict[str, Any]:
@@ -29,7 +38,7 @@ def with_and_without(name: str, learner: Any, memory: Path) -> dict[str, Any]:
     models = {name: make_pipeline(StandardScaler(), learner)}
     for label, constructor in CONSTRUCTORS.items():
         columns = make_union("passthrough", constructor)
-        steps = (StandardScaler(), columns, StandardScaler(), learner)
+        steps = (columns, StandardScaler(), learner)
         models[f"with {label}"] = make_pipeline(*steps, memory=str(memory))
     return models
 

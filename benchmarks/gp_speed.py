@@ -1,5 +1,6 @@
-"""GPFeatureConstructor beside gplearn, with equal populations and generations in total.
+"""GPFeatureConstructor beside gplearn, with equal populations and limits on generations.
 
+Ours also sifts thousands of local steps in each generation, and stops when it no longer gains.
 The accuracy is that of a logistic regression on the constructed features alone.
 """
 

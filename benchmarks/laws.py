@@ -39,7 +39,6 @@ LAWS: dict[str, Callable[..., Any]] = {
     "Poiseuille": lambda p=(1, 9), r=(1, 2), e=(1, 4), s=(1, 6): p * r**4 / (e * s),
     "weighted mean": lambda a=(1, 9), b=(1, 9), x=(0, 99), y=(0, 99): (a * x + b * y) / (a + b),
     "ellipse": lambda x=(0, 8), y=(0, 100): (x - 3) ** 2 + (y - 60) ** 2 / 100,
-    # The search was not adjusted after it first met the laws below.
     "drag": lambda rho=(0.5, 1.5), v=(5, 40), a=(1, 4): rho * v**2 * a,
     "body surface": lambda w=(20, 130), h=(90, 210): w**0.425 * h**0.725,
     "creatinine": lambda age=(18, 90), w=(45, 120), c=(0.5, 3): (140 - age) * w / c,

@@ -28,6 +28,7 @@ _CLASSES = {
 }
 DEFAULTS = {name: model() for name, model in _CLASSES.items()}
 OURS = DEFAULTS | {f"{name}-published": model.as_published() for name, model in _CLASSES.items()}
+OURS["mdgp-without-gp"] = MDGPForestClassifier(n_features_per_class=0)
 
 PLAIN_PEERS = {
     "rf": RandomForestClassifier(200),

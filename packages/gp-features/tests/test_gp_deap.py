@@ -79,6 +79,8 @@ def test_the_constants_of_a_set_are_leaves():
 @BOTH
 def test_any_tree_compiles_to_its_column(search):
     messy = X.assign(b=X.b.where(X.c < 2), c=np.where(X.c > 0, "it's", "no"))
+    words = np.random.default_rng(0).choice([f"word{n}" for n in range(30)], (len(X), 8))
+    messy.insert(0, "note", list(map(" ".join, words)))
     messy = messy.rename(columns={"a": "a (kg)", "d": "min"})
     model = small(search=search, scaling="minmax", n_features_per_class=10).fit(
         messy, y ^ (X.c > 0)

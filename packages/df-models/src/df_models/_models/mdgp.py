@@ -187,7 +187,7 @@ class MDGPForestClassifier(DeepForest, BaseCascadeClassifier):
     @property
     def primitive_set_(self) -> Any:
         """A DEAP primitive set, with an argument for each column."""
-        return primitive_set(self.operators, self.encoder_.columns_)
+        return primitive_set(self.operators, self.encoder_)
 
     def _searches(self) -> Iterator[tuple[int, ConstructedFeatures]]:
         """Yield each search once, with the first layer that reads its features."""

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from cascade_core import Column
+from cascade_core import Column, TableEncoder
 from gp_features._programs import cells, nodes
 from gp_features._programs.operators import BUILT_IN, Primitive
 
@@ -62,29 +62,29 @@ def read_primitives(operators: Any) -> tuple[Primitive, ...]:
 
 
 def argument_names(operators: Any, columns: Sequence[Column]) -> tuple[str, ...]:
-    """Name the columns as a tree does: as the user's set does, if it has an argument for each."""
-    names = tuple(column.name for column in columns)
-    is_users = is_primitive_set(operators) and len(operators.arguments) == len(columns)
-    if is_users and set(operators.arguments) != set(names):
-        return tuple(operators.arguments)
-    return tuple(map(argument_name, names, range(len(names))))
+    """Name each matrix column as a tree does: by the argument at its place in the user's table."""
+    users = operators.arguments if is_primitive_set(operators) else []
+    is_by_name = {column.name for column in columns} <= set(users)
+    if not is_by_name and len(users) > max(column.position for column in columns):
+        return tuple(users[column.position] for column in columns)
+    return tuple(column.name if is_by_name else argument_name(column) for column in columns)
 
 
-def argument_name(name: str, position: int) -> str:
+def argument_name(column: Column) -> str:
     """Give a column's own name if `deap.gp.compile` can use it, and else DEAP's default."""
+    name = column.name
     is_free = name not in _CONTEXT and not keyword.iskeyword(name) and not name.startswith("ARG")
-    return name if name.isidentifier() and is_free else f"ARG{position}"
+    return name if name.isidentifier() and is_free else f"ARG{column.position}"
 
 
-def primitive_set(operators: Any, columns: Sequence[Column]) -> Any:
-    """Make a set with an argument for each column, which can compile any of our trees."""
+def primitive_set(operators: Any, encoder: TableEncoder) -> Any:
+    """Make a set with an argument for each of the user's columns, which compiles our trees."""
     from deap import gp
 
+    result = gp.PrimitiveSet("formula", encoder.n_features_in_)
+    names = zip(encoder.columns_, argument_names(operators, encoder.columns_), strict=True)
+    result.renameArguments(**{f"ARG{column.position}": name for column, name in names})
     own = read_primitives(operators) or [each for each in BUILT_IN if each.name in operators]
-    result = gp.PrimitiveSet("formula", len(columns))
-    result.renameArguments(
-        **{f"ARG{place}": name for place, name in enumerate(argument_names(operators, columns))}
-    )
     for primitive in own:
         result.addPrimitive(primitive.function, nodes.arity(primitive.node), primitive.name)
     result.context = _CONTEXT | result.context

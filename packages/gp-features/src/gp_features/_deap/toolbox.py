@@ -95,6 +95,6 @@ class ToolboxBreeder(Breeder):
                 check_programs(program, len(self._vocabulary.leaves), own)
             except ValueError as error:
                 raise ValueError(f"toolbox.{stage} gave an unusable tree: {error}.") from error
-            if Tree.of(program[0]).depth() <= rules.max_depth:
+            if rules.admits(Tree.of(program[0])):
                 programs[place] = program[0]
         return programs

@@ -92,7 +92,7 @@ class Vocabulary:
         """Name the terminals. A column's name means its value, or its most frequent level."""
         from gp_features._formulas.deap_tree import leaf_code
 
-        by_column = [Tree.constant(0)] * len(self.columns)  # For those that never vary.
+        by_column = [Tree.constant(0)] * len(self.columns)  # For those with no terminal.
         by_code = {}
         for place, leaf in reversed(list(enumerate(self.leaves))):
             tree = Tree(FIRST_TERMINAL + place)
@@ -100,7 +100,7 @@ class Vocabulary:
             if leaf.terminal.kind != IS_MISSING:
                 by_column[self.terminals.column[place]] = tree
         namings = (
-            [f"ARG{place}" for place in range(len(self.columns))],
+            [f"ARG{column.position}" for column in self.columns],
             [column.name for column in self.columns],
             self.arguments,
         )

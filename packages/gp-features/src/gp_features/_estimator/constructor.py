@@ -259,7 +259,7 @@ class GPFeatureConstructor(
     def primitive_set_(self) -> Any:
         """A DEAP primitive set, with an argument for each column."""
         check_is_fitted(self)
-        return primitive_set(self.operators, self.encoder_.columns_)
+        return primitive_set(self.operators, self.encoder_)
 
     def check_state(self) -> None:
         """Raise ValueError unless the fitted state, perhaps read from a file, is safe to use."""

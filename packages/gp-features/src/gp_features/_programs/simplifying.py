@@ -31,7 +31,7 @@ def spellings(tree: Tree) -> Iterator[Tree]:
         return
     for unit in sorted({abs(weight) for weight in terms.values()}):
         for sign in (1, -1):
-            yield _build({product: sign * weight / unit for product, weight in terms.items()})
+            yield build({product: sign * weight / unit for product, weight in terms.items()})
 
 
 def _spellings_of_product(product: Product) -> Iterator[Tree]:
@@ -41,7 +41,7 @@ def _spellings_of_product(product: Product) -> Iterator[Tree]:
     elif len(product) == 1 and first.node in (nodes.ADD, nodes.SUB):
         yield from spellings(first)
     turned = [
-        (*product[:place], (_build(_weighted(_to_sum(base), -1)), power), *product[place + 1 :])
+        (*product[:place], (build(_weighted(_to_sum(base), -1)), power), *product[place + 1 :])
         for place, (base, power) in enumerate(product)
         if base.node == nodes.SUB
     ]
@@ -49,7 +49,7 @@ def _spellings_of_product(product: Product) -> Iterator[Tree]:
         unsigned = [tuple(map(_unsigned, product))] if unit % 2 == 0 else []
         for variant in (product, *turned, *unsigned):
             for sign in (1, -1):
-                yield _build({_raised(variant, sign / unit): 1.0})
+                yield build({_raised(variant, sign / unit): 1.0})
 
 
 def _unsigned(factor: tuple[Tree, float]) -> tuple[Tree, float]:
@@ -75,7 +75,7 @@ def _to_sum(tree: Tree) -> Sum:
         return _power(parts[0], _EXPONENTS[tree.node])
     if tree.node == nodes.POWER and parts[1].keys() == {()}:
         return _power(parts[0], parts[1][()])
-    return {((Tree(tree.node, tuple(map(_build, parts))), 1.0),): 1.0}
+    return {((Tree(tree.node, tuple(map(build, parts))), 1.0),): 1.0}
 
 
 def _weighted(terms: Sum, factor: float) -> Sum:
@@ -86,7 +86,7 @@ def _weighted(terms: Sum, factor: float) -> Sum:
 def _as_term(terms: Sum) -> tuple[Product, float]:
     """Give a sum as one weighted product: of itself alone, if it has several terms."""
     if len(terms) > 1:
-        return ((_build(terms), 1.0),), 1.0
+        return ((build(terms), 1.0),), 1.0
     return next(iter(terms.items()), ((), 0.0))
 
 
@@ -115,7 +115,7 @@ def _raised(product: Product, power: float) -> Product:
     return tuple((factor, exponent) for factor, exponent in rounded if exponent)
 
 
-def _build(terms: Sum) -> Tree:
+def build(terms: Sum) -> Tree:
     """Write what is added before what is subtracted, and a constant after its like."""
     if not terms:
         return Tree.constant(0)

@@ -17,6 +17,7 @@ from gp_features._programs.nodes import (
     copy_nodes,
     subtree_end,
 )
+from gp_features._programs.trees import Tree
 
 # One unsigned 64-bit word, which each draw advances in place.
 Stream: TypeAlias = NDArray[np.uint64]
@@ -40,6 +41,10 @@ class Rules(NamedTuple):
     mutation_rate: float
     constants: Indices = np.empty(0, np.int64)
     """The nodes of the user's own constants. With none, random trees draw theirs from -1 to 1."""
+
+    def admits(self, tree: Tree) -> bool:
+        """Tell whether a tree keeps to the caps."""
+        return len(tree.nodes()) <= self.max_size and tree.depth() <= self.max_depth
 
 
 class Breeder:

@@ -8,6 +8,7 @@ from gp_features._search.climbing.columns import FEW_LEAVES
 from gp_features._search.climbing.evidence import Goal
 from gp_features._search.climbing.members import Member, Scorer, programs_of, survivors
 from gp_features._search.climbing.proposals import Proposer
+from gp_features._search.climbing.refitting import refits
 from gp_features._search.climbing.sifting import Sieve, take_turns
 from gp_features._search.sampling import sample_rows
 from gp_features._search.task import Data, Plan
@@ -17,6 +18,7 @@ _SIFTING_ROWS = 256
 _N_SIFTED = 4000
 _N_SCORED = 120
 _N_CLIMBERS = 8
+_N_REFITTED = 2
 # The formulas of the first generation that steps bring in, as they do columns.
 _N_BLOCKS = 16
 
@@ -66,6 +68,9 @@ class Climber:
         climbers = [self.members[place] for place in np.argsort(turns, kind="stable")[:_N_CLIMBERS]]
         self._draw_sifting_rows()
         children = self._best_of(bred, *self._proposer.steps_from(climbers, self._on_few_rows))
+        fresh = [each for each in climbers[:_N_REFITTED] if each.n_visits == 0]
+        for programs in (refits(each, self.scorer.evaluate, self._plan.rules) for each in fresh):
+            children += self.scorer.members(programs[self.scorer.unseen(programs)])
         for climber in climbers:
             climber.n_visits += 1
         self.members = survivors(self.members + children, size)

@@ -74,11 +74,7 @@ def _cuts(tree: Tree) -> Iterator[Tree]:
 
 def plainest(tree: Tree, scorer: Scorer, rules: Rules, target: Floats) -> Tree:
     """Give the shortest spelling that explains as much, the usual way up."""
-    trees = [
-        each
-        for each in spellings(tree)
-        if len(each.nodes()) <= rules.max_size and each.depth() <= rules.max_depth
-    ]
+    trees = list(filter(rules.admits, dict.fromkeys(spellings(tree))))
     programs = pad([each.nodes() for each in (*trees, tree)])
     values, costs = scorer.evaluate(programs), scorer.costs(programs).round(6)
     nats = fit_columns(values, scorer.goal).nats

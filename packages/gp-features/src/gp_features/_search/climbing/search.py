@@ -23,6 +23,8 @@ _LEAST_EFFORT = 0.1
 # A generation gains if its best improves by this many nats.
 _GAIN = 2.0
 _PATIENCE = 2
+# With a fitness above this share, one generation without gain is enough to stop.
+_LITTLE_LEFT = 0.75
 # The context is within reach if this many generations at the present pace would catch it up.
 _HORIZON = 3.0
 
@@ -86,8 +88,9 @@ def _run(climber: Climber, n_generations: int, context_nats: float) -> list[tupl
         best.append(climber.members[0].fitness)
         shares = climber.shares().clip(0)
         log.append((shares[0], shares.mean()))
-        recent = best[-1 - _PATIENCE :]
-        is_stuck = len(recent) > _PATIENCE and recent[-1] - recent[0] < _GAIN
+        patience = 1 if shares[0] > _LITTLE_LEFT else _PATIENCE
+        recent = best[-1 - patience :]
+        is_stuck = len(recent) > patience and recent[-1] - recent[0] < _GAIN
         pace = (recent[-1] - recent[0]) / (len(recent) - 1) if len(recent) > 1 else np.inf
         is_outrun = climber.members[0].nats + _HORIZON * pace < context_nats
         if len(log) == n_generations or is_stuck or is_outrun:
