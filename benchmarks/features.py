@@ -1,7 +1,7 @@
 """Do constructed features help other models? Both our searches beside gplearn's.
 
-The constructed features are added to the original columns. Later learners reuse those that were built
-for the logistic regression, so their times leave their construction out.
+The constructed features are added to the original columns. Later learners reuse those that were
+built for the logistic regression, so their times leave the construction out.
 """
 
 from pathlib import Path

@@ -1,8 +1,10 @@
 import operator
 import pickle
 import random
+import re
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -74,6 +76,20 @@ def test_the_constants_of_a_set_are_leaves():
     assert any(
         "3.142" in f.text for f in model.set_params(n_features_per_class=99).fit(X, y).formulas_
     )
+
+
+def test_a_narrow_set_with_ephemeral_constants_serves_a_roulette_toolbox():
+    pset = gp.PrimitiveSet("main", 2)
+    pset.renameArguments(ARG0="first")
+    pset.addPrimitive(np.hypot, 2)
+    pset.addEphemeralConstant("shift", partial(random.uniform, 5, 6))
+    toolbox, state = toolbox_for(pset), random.getstate()
+    toolbox.register("select", tools.selRoulette)
+    model = small(operators=pset, toolbox=toolbox, search="published", n_features_per_class=30)
+    first, second = (clone(model).fit(X, y).formulas_ for _ in range(2))
+    assert list(map(str, first)) == list(map(str, second))
+    assert any(re.search(r"[( ]5\.\d", formula.text) for formula in first)
+    assert random.getstate() == state
 
 
 @BOTH

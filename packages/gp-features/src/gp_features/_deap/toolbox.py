@@ -44,10 +44,8 @@ class ToolboxBreeder(Breeder):
         if not hasattr(self._toolbox, "select"):
             return super().select(parents, fitness, n_chosen)
         individuals = list(map(self._individual, parents, fitness.tolist()))
-        chosen = list(self._toolbox.select(individuals, n_chosen))
-        if not chosen:
-            raise ValueError("toolbox.select chose no individual.")
-        # Selections without replacement may give fewer than were asked for.
+        # Some give fewer than were asked for, and a roulette wheel none if no one is fit.
+        chosen = list(self._toolbox.select(individuals, n_chosen)) or individuals
         chosen = [chosen[place % len(chosen)] for place in range(n_chosen)]
         return self._programs("select", chosen, parents[np.arange(n_chosen) % len(parents)])
 

@@ -31,6 +31,7 @@ class Vocabulary:
         self._kind: type = operators.ret if is_set else object
         context = operators.context if is_set else {}
         self._constants = {name: n for name, n in context.items() if isinstance(n, Real)}
+        self._set_arguments = dict(enumerate(operators.arguments if is_set else ()))
         self._set_terminals = [
             terminal
             for terminal in (operators.terminals[self._kind] if is_set else ())
@@ -101,6 +102,7 @@ class Vocabulary:
                 by_column[self.terminals.column[place]] = tree
         namings = (
             [f"ARG{column.position}" for column in self.columns],
+            [self._set_arguments.get(column.position, "") for column in self.columns],
             [column.name for column in self.columns],
             self.arguments,
         )

@@ -26,7 +26,7 @@ def _from_version_1(saved: Saved) -> None:
         for first, moved in _MOVED_NODES:
             fields["programs"][old >= first] = old[old >= first] + np.int32(moved - first)
         fields["arguments"] = tuple(map(argument_name, fields["columns"]))
-        fields["lifetimes"] = log.any(axis=(1, 2)) * np.int64(log.shape[1])
+        fields["lifetimes"] = log.any(axis=(1, 2)).astype(np.int64) * log.shape[1]
         fields.update(is_plain=False, primitives=())
 
 

@@ -77,7 +77,7 @@ class Climber:
 
     def shares(self) -> Floats:
         """Give each member's fitness as a share of what there is to explain."""
-        return np.array([member.fitness / self.scorer.most_nats for member in self.members])
+        return np.array([max(each.fitness, 0) / self.scorer.most_nats for each in self.members])
 
     def _best_of(self, bred: Programs, proposed: Programs, parents: Indices) -> list[Member]:
         """Sift new programs on a few rows, and score the most promising on all."""

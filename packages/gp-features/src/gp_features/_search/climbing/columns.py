@@ -1,5 +1,7 @@
 """Choosing the columns that a search tries in turn, when a table has too many to try them all."""
 
+from typing import Any
+
 import numpy as np
 
 from cascade_core.toolkit import Floats, Indices
@@ -29,13 +31,16 @@ def _correlation(data: Data, rows: Indices, goal: Goal) -> Floats:
     """Measure all columns in one pass over the stored cells, so that sparse ones stay sparse."""
     is_dense = isinstance(data.matrix, np.ndarray)
     step = min(1 + is_dense * len(rows) * data.matrix.shape[1] // _MOST_DENSE_CELLS, 8)
-    cells, outputs = data.matrix[rows[::step]].astype(np.float64), goal.outputs[:, ::step]
-    stored = cells if isinstance(cells, np.ndarray) else cells.data
+    cells: Any = data.matrix[rows[::step]].astype(np.float64)
+    outputs = goal.outputs[:, ::step]
+    stored = cells if is_dense else cells.data
     np.clip(np.nan_to_num(stored, copy=False), -1e100, 1e100, out=stored)
-    squares = cells * cells if isinstance(cells, np.ndarray) else cells.power(2)
+    squares = cells * cells if is_dense else cells.power(2)
     variance = np.ravel(squares.mean(axis=0)) - np.ravel(cells.mean(axis=0)) ** 2
     centred = outputs - outputs.mean(axis=1, keepdims=True)
-    covariance = np.abs(cells.T @ centred.T).max(axis=1)
+    # Not BLAS, whose rounding depends on its number of threads.
+    products = np.einsum("rc,or->co", cells, centred) if is_dense else cells.T @ centred.T
+    covariance = np.abs(products).max(axis=1)
     return np.asarray(covariance / np.sqrt(np.where(variance > 0, variance, np.inf)))
 
 

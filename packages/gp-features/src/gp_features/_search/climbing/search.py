@@ -86,7 +86,7 @@ def _run(climber: Climber, n_generations: int, context_nats: float) -> list[tupl
     best, log = [], []
     while True:
         best.append(climber.members[0].fitness)
-        shares = climber.shares().clip(0)
+        shares = climber.shares()
         log.append((shares[0], shares.mean()))
         patience = 1 if shares[0] > _LITTLE_LEFT else _PATIENCE
         recent = best[-1 - patience :]
