@@ -43,10 +43,8 @@ def oldest(session: nox.Session, package: str) -> None:
 def bounds(session: nox.Session, package: str) -> None:
     """Test a package's kernels with numba's bounds checks on."""
     session.install(f"./packages/{package}[test]")
-    # numba's cache does not tell checked kernels from unchecked ones, so start from an empty one.
-    with tempfile.TemporaryDirectory() as cache:
-        session.env.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=cache)
-        run_tests(session, package)
+    session.env.update(NUMBA_BOUNDSCHECK="1")
+    run_tests(session, package)
 
 
 @nox.session

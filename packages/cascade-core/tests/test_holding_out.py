@@ -161,3 +161,9 @@ def test_a_table_appended_to_itself_is_no_evidence_for_itself():
     X, y = rng.normal(size=(400, 4)), rng.integers(2, size=400)
     model = cascade(max_layers=1).fit(np.r_[X, X, X[:10]], np.r_[y, y, y[:10]])
     assert model.held_out_score_ < 0.6
+
+
+@pytest.mark.parametrize("n_values", [6, 60])
+def test_rows_that_all_repeat_equally_often_are_still_remembered(n_values):
+    X = np.arange(n_values).repeat(10)[:, None]
+    assert cascade(max_layers=1).fit(X, X[:, 0] % 2).score(X, X[:, 0] % 2) == 1

@@ -21,6 +21,7 @@ from zipfile import ZipFile
 import numpy as np
 import polars as pl
 
+from cascade_core import DriftWarning
 from df_models import ModelFileError, load
 from df_models.model_file.arrays import ArrayReader, pack
 from df_models.model_file.registry import RECORDS
@@ -145,12 +146,13 @@ def fuzz(source, draft, rows, n_tries, rng):
 
 
 def main(n_tries, seed=0):
-    rows = pl.read_csv(SAVED / "rows.csv")
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
     warnings.simplefilter("ignore", RuntimeWarning)  # Absurd numbers may overflow.
+    warnings.simplefilter("ignore", DriftWarning)
     outcomes, rng = Counter(), random.Random(seed)
     with tempfile.TemporaryDirectory() as folder:
-        for source in sorted(SAVED.glob("*.dforest")):
+        for source in sorted(SAVED.rglob("*.dforest")):
+            rows = pl.read_csv(source.with_name("rows.csv"))
             outcomes.update(fuzz(source, Path(folder, "draft"), rows, n_tries, rng))
     print(json.dumps(outcomes))
 

@@ -27,7 +27,7 @@ def test_trees_and_populations_are_spread_and_give_the_local_model():
         distributed.get_task_stream(client) as stream,
     ):
         spread = MDGPForestClassifier(**settings).fit(X, y)
-    for name in ("grow_batch", "evolve"):
+    for name in ("grow_batch", "boost_fold", "climb"):
         assert len({task["worker"] for task in stream.data if name in task["key"]}) == 2
     assert [each.score for each in spread.history_] == [each.score for each in local.history_]
     assert_array_equal(spread.predict_proba(X), local.predict_proba(X))

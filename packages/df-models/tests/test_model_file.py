@@ -51,7 +51,8 @@ def reloaded(tmp_path_factory):
 def test_saving_and_loading_change_nothing(reloaded, table):
     model = MDGPForestClassifier(**SMALL, **SMALL_GP, construct_first_layer=True).fit(table, Y[:20])
     again = reloaded(model)
-    assert vars(again).keys() == vars(model).keys()
+    per_row = {"held_out_exit_layer_", "held_out_proba_", "training_labels_"}
+    assert vars(again).keys() == vars(model).keys() - per_row
     assert again.predict_proba(table).tobytes() == model.predict_proba(table).tobytes()
     assert_array_equal(again.feature_importances_, model.feature_importances_)
     assert repr(again.formulas_) == repr(model.formulas_)

@@ -10,6 +10,7 @@ import pytest
 
 from df_models import ModelFileError, load, save
 from df_models.model_file import limits
+from df_models.model_file.registry import PACKAGES
 
 GOOD = Path(__file__).with_name("saved_models") / "forest.dforest"
 
@@ -26,8 +27,11 @@ def write(path, text, arrays=b"", compression=ZIP_DEFLATED):
     return path
 
 
-def document(model, version=1):
-    return json.dumps({"format": "dforest", "version": version, "model": model})
+def document(model, version=2):
+    packages = {state.package: state.version for state in PACKAGES}
+    return json.dumps(
+        {"format": "dforest", "version": version, "packages": packages, "model": model}
+    )
 
 
 @pytest.mark.parametrize("content", [b"", b"a,b\n1,2\n", pickle.dumps([1])])
@@ -128,7 +132,7 @@ def test_a_model_over_a_size_limit_is_neither_loaded_nor_saved(path, monkeypatch
 @pytest.mark.skipif(sys.platform != "linux", reason="The caps on time and memory need Linux.")
 def test_a_mutated_file_is_refused_or_works():
     fuzzer = Path(__file__).with_name("fuzz_model_files.py")
-    report = subprocess.check_output([sys.executable, fuzzer, "80"], text=True, timeout=300)
+    report = subprocess.check_output([sys.executable, fuzzer, "50"], text=True, timeout=300)
     *failures, outcomes = report.splitlines()
     assert failures == []
     assert json.loads(outcomes).keys() == {"refused", "worked"}

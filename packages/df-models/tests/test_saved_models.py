@@ -16,7 +16,6 @@ from df_models._cli import main
 from df_models.model_file.registry import MODELS
 
 SAVED = Path(__file__).with_name("saved_models")
-ROWS = SAVED / "rows.csv"
 each_file = pytest.mark.parametrize(
     "path", sorted(SAVED.rglob("*.dforest")), ids=lambda path: str(path.relative_to(SAVED))
 )
@@ -31,7 +30,7 @@ def test_it_gives_its_answers_also_once_saved_again(path, tmp_path):
     save(load(path), tmp_path / "again")
     for model in (load(path), load(tmp_path / "again")):
         for method, expected in recorded(path, "expected").items():
-            answers = getattr(model, method)(pl.read_csv(ROWS))
+            answers = getattr(model, method)(pl.read_csv(path.with_name("rows.csv")))
             if answers.dtype.kind == "f":
                 assert_allclose(answers, expected, rtol=1e-9, atol=1e-12)  # Processors round apart.
             else:
@@ -51,7 +50,14 @@ def test_it_has_its_importances_and_formulas(path):
 @each_file
 def test_the_command_predicts_with_it_or_says_why_not(path, capsys):
     expected = recorded(path, "expected")
-    code = main(["predict", str(path), str(ROWS), *["--proba"] * is_classifier(load(path))])
+    code = main(
+        [
+            "predict",
+            str(path),
+            str(path.with_name("rows.csv")),
+            *["--proba"] * is_classifier(load(path)),
+        ]
+    )
     printed = capsys.readouterr()
     if "predict" not in expected:
         assert (code, "predicts nothing" in printed.err) == (1, True)

@@ -50,7 +50,9 @@ def test_a_transformer_gives_the_forests_a_slanted_boundary(transformer):
     X = rng.normal(size=(2400, 1)) * [1, -1] + rng.normal(size=(2400, 2)) * 0.9
     y = X[:, 0] > X[:, 1]
     plain, helped = (
-        CascadeClassifier(constructor=each, max_depth=1, max_features=None, **SMALL)
+        CascadeClassifier(
+            constructor=each, max_depth=1, max_features=None, ridge_scores=False, **SMALL
+        )
         .fit(X[:400], y[:400])
         .score(X[400:], y[400:])
         for each in (None, transformer)

@@ -29,6 +29,9 @@ _SCORES_TO_LOGITS = 10.0
 _LEAST_PROBABILITY = 1e-12
 _CELLS_AT_ONCE = 1 << 21
 _NEWTON_STEPS = 20
+_CLEAR_GAIN = 10.0
+"""With less gain in log-likelihood over the prior, weights would only pick the luckiest learner."""
+_LEAST_WEIGHT = 0.05
 _LEAST_TRUST = 0.4
 _PULL = 1.0
 _PULL_IN_REGRESSION = 10.0
@@ -55,6 +58,7 @@ class Blend:
             for weight, member in zip(self.weights, members, strict=True):
                 answers[part] += weight * member
         if self.floors is not None:
+            answers[:, self.prior < _LEAST_PROBABILITY] = -np.inf  # Classes given no weight.
             softmax(answers)
             answers *= 1 - _LEAST_PROBABILITY
             answers += _LEAST_PROBABILITY / answers.shape[1]
@@ -69,7 +73,10 @@ class Blend:
         if self.floors is not None:
             require_array("the blend's floors", self.floors, np.float64, n_learners)
             are_known = (self.floors > 0) | (self.floors == AS_SCORES)
-            require(are_known.all() and self.prior.min() >= 0, "the blend's floors are not valid")
+            require(
+                are_known.all() and 0 <= self.prior.min() and self.prior.max() > 1e-6,
+                "the blend's floors are not valid",
+            )
 
 
 class Panel:
@@ -103,6 +110,12 @@ class Panel:
         fit = self._least_squares if self._floors is None else self._least_log_loss
         weights = np.zeros(n_members)
         weights[chosen], loss = fit(self._opinions[chosen], usual)
+        if self._floors is not None and voices and not self._has_earlier:
+            by_chance = -(self._opinions[-1] * self._truth * self._weights).sum()
+            if by_chance - loss < _CLEAR_GAIN:
+                pair = np.array([self._opinions[voices].mean(axis=0), self._opinions[-1]])
+                (shared, weights[-1]), loss = fit(pair, np.array([1.0, 0.0]))
+                weights[voices] = max(shared, _LEAST_WEIGHT) / len(voices)
         spreads = self._opinions[:-1].std(axis=2).mean(axis=1)
         shares = as_shares((weights[:-1] + 1e-9 * np.isin(range(n_members - 1), voices)) * spreads)
         return Blend(weights, self._floors, self._prior, shares), loss / self._weights.sum()

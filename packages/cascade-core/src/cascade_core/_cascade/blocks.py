@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from cascade_core._cascade.seams import Constructor, Step
-from cascade_core._data.table import Column, Table, numbered_columns
+from cascade_core._data.table import Table, numbered_columns
 from cascade_core._learners.layer_data import LayerData
 from cascade_core._runtime.arrays import Matrix
 from cascade_core._trees.binning import Bins, Codes, bin_columns
@@ -81,11 +81,6 @@ class BlockMaker:
         values = self.columns(block, rows).values
         is_original = block == ORIGINAL
         return Table(values, self._names if is_original else numbered_columns(values.shape[1], "f"))
-
-    def describe(self, blocks: Sequence[int]) -> tuple[Column, ...]:
-        """Return what the columns of these blocks, side by side, stand for."""
-        n_made = sum(self.blocks[block].bins.n_columns for block in blocks if block != ORIGINAL)
-        return (self._names if blocks[0] == ORIGINAL else ()) + numbered_columns(n_made, "f")
 
     def columns(self, block: int, rows: NDArray[np.intp]) -> Columns:
         """Return a block's columns for some of the training rows that it was made for."""

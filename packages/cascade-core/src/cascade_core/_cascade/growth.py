@@ -166,7 +166,7 @@ class Growth:
             if previous is not None and self.recipe.blend_layers:
                 earlier = previous.prediction.take(previous.survivors.rows.searchsorted(rows))
         inputs = [self.blocks.columns(block, rows) for block in blocks]
-        data = replace(data, table=data.table._replace(columns=self.blocks.describe(blocks)))
+        data = replace(data, table=self.blocks.table(blocks[0], rows))
         if is_large and not is_final:
             learners = audition(learners, inputs, data, self.recipe)
         if not learners:
@@ -188,10 +188,13 @@ class Growth:
                 blend = trusting(blend, len(layer.forests))
             layer = replace(layer, blend=blend)
         answers, copies = layer.answer(vectors, None, earlier, is_regression), None
-        if self.repeats.held_out_copies is not None:
-            copies = self.repeats.held_out_copies.take(rows)
-            layer = replace(layer, strength=copies.fit_strength(answers.final, targets))
-            if layer.strength < math.inf:
+        if self.repeats.copies is not None and self.repeats.held_out_copies is not None:
+            strength = self.repeats.copies.take(rows).fit_strength(answers.final, targets)
+            if strength < math.inf:
+                layer, copies = (
+                    replace(layer, strength=strength),
+                    self.repeats.held_out_copies.take(rows),
+                )
                 answers = layer.answer(vectors, copies, earlier, is_regression)
         if layer.blend is None and earlier is not None:
             layer = replace(layer, carry=fit_carry(answers.final, earlier.final, targets))

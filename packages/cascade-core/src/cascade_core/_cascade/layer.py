@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -55,7 +55,8 @@ class Layer:
     boosters: tuple[Booster, ...]
     foreign: tuple[ForeignLearner, ...]
     ridge: RidgeLearner | None
-    """It reads the blocks only."""
+    """It reads the first block only. From a column beside its out-of-fold summary, a linear model
+    would work out each fold's own targets."""
     blend: Blend | None = None
     """None for the plain mean of the vectors."""
     strength: float = math.inf
@@ -83,8 +84,7 @@ class Layer:
         learners: tuple[Any, ...] = (*self.forests, *self.boosters, *self.foreign)
         rows = [learner.importances for learner in learners]
         if self.ridge is not None:
-            n_enhanced = 0 if self.enhanced_bins is None else self.enhanced_bins.n_columns
-            rows += list(np.pad(self.ridge.importances, [(0, 0), (0, n_enhanced)]))
+            rows += list(self.ridge.importances)
         return np.array(rows)
 
     @property
@@ -107,7 +107,7 @@ class Layer:
             values = join_values(every)
             vectors += [learner.predict(values) for learner in self.foreign]
         if self.ridge is not None:
-            vectors += np.hsplit(self.ridge.scores.transform(join_values(inputs)), 2)
+            vectors += np.hsplit(self.ridge.scores.transform(inputs[0].values), 2)
         return _stack(vectors)
 
     def answer(
@@ -150,8 +150,8 @@ class Layer:
         for booster in self.boosters:
             booster.check(sum(widths), n_outputs)
         if self.ridge is not None:
-            n_columns, scores = sum(widths[:-1]), self.ridge.scores
-            scores.check(n_columns)
+            n_columns, scores = sum(widths), self.ridge.scores
+            scores.check(widths[0])
             require(scores.coefficients.shape[1] == 2 * n_outputs, "ridge scores are missing")
             require_array("ridge importances", self.ridge.importances, np.float64, 2, n_columns)
         if self.blend is not None:
@@ -162,7 +162,7 @@ class Layer:
 def fit_learners(
     learners: Sequence[Learner], blocks: tuple[int, ...], inputs: list[Columns], data: LayerData
 ) -> tuple[Layer, Vectors]:
-    """Fit the learners on `inputs`, whose columns `data.table` describes.
+    """Fit the learners on `inputs`, the first of which is `data.table`.
 
     Return them as a layer that takes their plain mean, with their held-out vectors.
     """
@@ -191,8 +191,8 @@ def fit_learners(
             learner, held_out = fit_foreign(each, join_values(every), data)
             foreign.append(learner)
             vectors.append(held_out)
-        elif fitted := fit_ridge(_with_values(data, inputs), each.n_landmarks):
-            ridge = as_learner(fitted[0])
+        elif fitted := fit_ridge(data, each.n_landmarks):
+            ridge = as_learner(fitted[0], len(codes))
             vectors += np.hsplit(fitted[1], 2)
     layer = Layer(blocks, enhanced_bins, tuple(forests), tuple(boosters), tuple(foreign), ridge)
     return layer, _stack(vectors)
@@ -207,10 +207,6 @@ def in_vector_order(learners: Sequence[Learner]) -> list[Learner]:
 def side_by_side(vectors: Vectors) -> NDArray[np.float32]:
     """Return the enhanced vector of each row."""
     return vectors.reshape(len(vectors), -1)
-
-
-def _with_values(data: LayerData, inputs: list[Columns]) -> LayerData:
-    return replace(data, table=data.table._replace(values=join_values(inputs)))
 
 
 def _stack(vectors: list[NDArray[Any]]) -> Vectors:

@@ -36,10 +36,10 @@ class Recipe:
 
     @property
     def reads_only_codes(self) -> bool:
-        """Whether all the learners are our trees, which have no use for the numbers."""
+        """Whether all the learners are our trees, which have no use for added columns' numbers."""
         learners = (*self.learners, self.final_estimator)
         are_trees = (isinstance(each, ForestSettings | BoostSettings | None) for each in learners)
-        return all(are_trees) and not self.ridge_scores
+        return all(are_trees)
 
     def is_large(self, targets: Targets) -> bool:
         """Tell whether time is to be spent only where it pays. Many classes count as more rows."""

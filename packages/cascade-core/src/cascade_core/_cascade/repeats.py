@@ -26,6 +26,7 @@ _STRENGTHS = LEAST_STRENGTH * 2.0 ** np.arange(11)
 _CLEAR_GAIN = 3.0
 """In standard errors."""
 _MOST_TIMES_APPENDED = 10
+_FEWEST_RECORDS = 50
 _LARGEST_UNIT = 0.05
 """The share of the rows to which groups may be joined through their copies."""
 
@@ -98,8 +99,10 @@ class Repeats:
     has_agreeing_twins: bool = False
     """If so, new rows may have twins too, of which held-out rows can show nothing."""
     memory: Memory | None = None
-    held_out_copies: Copies | None = None
+    copies: Copies | None = None
     """Each training row's copies, apart from itself and its group."""
+    held_out_copies: Copies | None = None
+    """Those that may speak for it in a held-out score: not the same record, listed again."""
 
     @classmethod
     def ignore(cls, targets: Targets, groups: Indices | None) -> "Repeats":
@@ -119,12 +122,16 @@ class Repeats:
         keys, copy_of = np.unique(hash_values(values), return_inverse=True)
         everyone = _total_by(copy_of, targets)
         total = everyone.take(copy_of)
-        own_cell = _same_record(copy_of, targets)
-        if groups is not None:
-            own_cell = _components(own_cell, _cells(copy_of, groups))
-        own = _total_by(own_cell, targets).take(own_cell)
-        others = Copies(np.maximum(total.weights - own.weights, 0), total.sums - own.sums)
-        return cls(units, twins.agree, Memory(keys, everyone), others)
+
+        def apart_from(own_cells: Indices) -> Copies:
+            if groups is not None:
+                own_cells = _components(own_cells, _cells(copy_of, groups))
+            own = _total_by(own_cells, targets).take(own_cells)
+            return Copies(np.maximum(total.weights - own.weights, 0), total.sums - own.sums)
+
+        others, records = apart_from(np.arange(len(copy_of))), _same_record(copy_of, targets)
+        witnesses = others if records is None else apart_from(records)
+        return cls(units, twins.agree, Memory(keys, everyone), others, witnesses)
 
 
 def _join(sets: Indices, groups: Indices) -> Indices:
@@ -148,16 +155,19 @@ def _components(first: Indices, second: Indices) -> Indices:
     return connect(first, first.max() + 1 + second, first.max() + second.max() + 2)[first]
 
 
-def _same_record(copy_of: Indices, targets: Targets) -> Indices:
+def _same_record(copy_of: Indices, targets: Targets) -> Indices | None:
     """Number the rows alike that are one record, listed again because the table was appended.
 
     Where nearly every row stands a multiple of k times, k copies are no evidence for one another.
+    None for any other table, and for one so short that it is more likely a designed experiment.
     """
     outcomes = targets.numbers.sum(axis=0) if targets.is_regression else targets.labels
     alike = _cells(copy_of, np.unique(outcomes, return_inverse=True)[1])
     counts = np.bincount(alike)
     periods = range(_MOST_TIMES_APPENDED, 0, -1)
     period = next(k for k in periods if (counts % k == 0).mean() >= 0.9)
+    if period == 1 or len(counts) < _FEWEST_RECORDS:
+        return None
     order = np.argsort(alike, kind="stable")
     turns = np.empty(len(alike), np.int64)
     turns[order] = np.arange(len(alike)) - (counts.cumsum() - counts)[alike[order]]

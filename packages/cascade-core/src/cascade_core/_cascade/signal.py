@@ -23,7 +23,7 @@ def is_beyond_chance(answers: Floats, targets: Targets) -> bool:
     guesses, truth = (each - each.mean(axis=0) for each in _weighty(answers, targets))
     covariance = np.einsum("ij,ij", guesses, truth)
     variance = ((guesses.T @ guesses) * (truth.T @ truth)).sum() / len(truth)
-    return bool(covariance > _BEYOND_CHANCE * np.sqrt(variance))
+    return bool(covariance > _BEYOND_CHANCE * np.sqrt(abs(variance)))
 
 
 def is_beyond_a_leak(answers: Floats, targets: Targets) -> bool:

@@ -156,6 +156,7 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):
         n_classes = check_classes(self.classes_)
         self._check_cascade(n_classes, is_regression=False)
         require(len(self.rules_) == self.n_layers_, "a layer has no decision rule")
+        check_decision(self.decision, n_classes)
         for rules in self.rules_:
             rules.check(n_classes)
 

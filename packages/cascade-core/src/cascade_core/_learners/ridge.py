@@ -93,9 +93,9 @@ def fit_ridge(data: LayerData, n_landmarks: int) -> tuple[RidgeScores, NDArray[n
     return replace(scores, coefficients=by_fold.mean(axis=0)), held_out
 
 
-def as_learner(scores: RidgeScores) -> RidgeLearner:
-    """Add the importances to fitted scores."""
-    shares = as_shares(_steepness(scores)) @ scores.standardiser.sources(scores.n_columns)
+def as_learner(scores: RidgeScores, n_columns: int) -> RidgeLearner:
+    """Add to fitted scores their importances, in a layer whose columns begin with theirs."""
+    shares = as_shares(_steepness(scores)) @ scores.standardiser.sources(n_columns)
     return RidgeLearner(scores, np.ascontiguousarray(shares))
 
 
