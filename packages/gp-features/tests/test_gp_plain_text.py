@@ -9,10 +9,13 @@ from gp_features._formulas.text import to_text
 from gp_features._programs.evaluation import Evaluator
 from gp_features._programs.guards import spell_out_guards
 from gp_features._programs.nodes import pad
+from gp_features._programs.operators import OPERATORS
 from gp_features._programs.simplifying import spellings
 from gp_features._programs.terminals import fit_terminals
 from gp_features._programs.trees import Tree
 from gp_features._search.breeding import Rules
+from gp_features._search.climbing.members import Member
+from gp_features._search.climbing.refitting import refits
 
 CELLS = {
     "a": [1, 2, 3, 4],
@@ -68,6 +71,14 @@ def test_a_formula_prints_as_it_was_written(text):
 )
 def test_a_plain_spelling_is_offered(text, plain):
     assert plain in map(write, spellings(read(text)))
+
+
+def test_a_logarithmic_sum_is_refitted_as_a_product_of_powers():
+    matrix = np.random.default_rng(0).lognormal(size=(500, 6))
+    evaluate = Evaluator(matrix, np.arange(500), TERMINALS)
+    member = Member(pad([read("log(a) + 0.3 * log(b)").nodes()])[0], 0, 0)
+    rules = Rules(np.array(list(OPERATORS.values())), TERMINALS.starts(), 5, 25, 3, 0.5, 0.2)
+    assert "a * b**0.3" in [write(Tree.of(program)) for program in refits(member, evaluate, rules)]
 
 
 @pytest.mark.parametrize(

@@ -54,10 +54,10 @@ class MDGPConstructor(BaseEstimator):
 
     def construct(self, data: LayerData) -> tuple[ConstructedFeatures, Floats]:
         """Evolve the features, and return them with the training rows' values."""
-        if data.classes is None:
-            raise ValueError("MDGPConstructor needs classes, but the target is numeric.")
         if not self._is_published:  # A search that finds nothing then leaves the cascade as it was.
             data = replace(data, rng=np.random.default_rng(deepcopy(data.rng).integers(2**63)))
+        if data.classes is None:
+            raise ValueError("MDGPConstructor needs classes, but the target is numeric.")
         gp = seeded_clone(self.gp or GPFeatureConstructor(), data.rng)
         if self.max_features is not None:
             share = max(1, self.max_features // len(data.classes))

@@ -38,29 +38,21 @@ def refits(member: Member, evaluate: Evaluator, rules: Rules) -> Programs:
 
 def _refits(member: Member, evaluate: Evaluator) -> Iterator[Tree]:
     leaves = [Tree(node) for node in sorted(member.terminals)]
-    columns, own = (
-        evaluate(pad([[leaf.node] for leaf in leaves])),
-        evaluate(member.program[None])[0],
-    )
+    columns = evaluate(pad([[leaf.node] for leaf in leaves]))
+    (own,) = evaluate(member.program[None])
     scores = ndtri(rankdata(own) / (len(own) + 1))  # Only the formula's order is to be matched.
     if (weights := _slopes(columns, scores)).any():
         unit = weights[np.argmax(np.abs(weights) * columns.std(axis=1))]
-        yield build(
-            {
-                ((leaf, 1.0),): w
-                for leaf, w in zip(leaves, (weights / unit).tolist(), strict=True)
-                if w
-            }
-        )
+        terms = zip(leaves, (weights / unit).tolist(), strict=True)
+        yield build({((leaf, 1.0),): weight for leaf, weight in terms if weight})
     if columns.min() <= 0:
         return
     slopes = _slopes(np.log(columns), scores)
     for unit in slopes[np.abs(slopes) > np.abs(slopes).max() / 5]:
         for step in _EXPONENT_STEPS:
             exponents = (np.rint(slopes / unit / step) * step).round(2).tolist()
-            yield build(
-                {tuple((leaf, e) for leaf, e in zip(leaves, exponents, strict=True) if e): 1.0}
-            )
+            factors = zip(leaves, exponents, strict=True)
+            yield build({tuple(factor for factor in factors if factor[1]): 1.0})
 
 
 def _slopes(columns: Floats, target: Floats) -> Floats:
