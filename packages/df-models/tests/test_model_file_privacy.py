@@ -59,3 +59,12 @@ def test_a_regressor_keeps_no_exact_target_and_still_knows_its_score(tmp_path):
     assert 1 - ((answers - truth) ** 2).mean() / truth.var() == pytest.approx(
         fitted.held_out_score_
     )
+
+
+@pytest.mark.parametrize("n_shared", [0, 100])
+def test_a_postcode_that_one_row_has_is_not_kept(n_shared):
+    codes = pd.Categorical(["shared"] * n_shared + [f"AB{i}" for i in range(250 - n_shared)])
+    table = X.assign(postcode=codes)
+    model = GCForestRegressor(**SMALL).fit(table, SALARY)
+    assert set(model.encoder_.columns_[-1].categories) <= {"shared"}
+    assert model.score(table, SALARY) > 0.9

@@ -25,6 +25,7 @@ _IDENTIFIER_SHARE = 0.9  # Of the cells, that differ.
 # Phrases are free text if so many of them are rare. Otherwise they are the names of categories.
 _RARE_PHRASES = 10
 _RARE_SHARE = 0.1
+_MANY_LEVELS = 50
 
 
 def describe_column(name: str, position: int, cells: Cells, targets: LazyTargets) -> list[Column]:
@@ -44,6 +45,9 @@ def describe_column(name: str, position: int, cells: Cells, targets: LazyTargets
             levels = list(compress(levels, ~is_rare))
         elif counts.sum() >= _CELLS_TO_JUDGE and len(levels) > _IDENTIFIER_SHARE * counts.sum():
             return []
+    if len(levels) == len(counts) > _MANY_LEVELS:
+        # One row's own category teaches nothing, and would put its postcode into the model.
+        levels = list(compress(levels, counts > 1))
     names = map(spell, cells.order) if cells.order else sorted_names(levels)
     return [Column(name, "category", position, tuple(dict.fromkeys(names)))]
 

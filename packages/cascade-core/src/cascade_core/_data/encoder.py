@@ -34,7 +34,8 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     arrays pass through without a copy, and sparse input stays sparse.
 
     - Categories become indices: sorted, or in the order of an ordered dtype. Later they are also
-      known in another letter case, as ``3.0`` for ``3`` and as ``7`` for ``007``.
+      known in another letter case, as ``3.0`` for ``3`` and as ``7`` for ``007``. Of more
+      than 50 unordered ones, those that only one row has count as missing.
     - Dates become seconds since 1970; one without a time zone counts as UTC.
     - Free text becomes a column of 1 and 0 for each of its commonest words and pairs of words.
       Inside a model, those that go with the target are kept instead.
@@ -110,7 +111,8 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         in_order = positions == sorted(positions) and 0 <= positions[0] <= positions[-1] < width
         require(in_order, "the table's columns are out of order")
         n_names = len({column.name for column in self.columns_})
-        require(n_names == len(set(positions)), "the table's columns share a name")
+        is_clear = n_names == len(set(positions)) or not self._by_name
+        require(is_clear, "the table's columns share a name")
         n_at = Counter(positions)
         distinct = {(c.position, c.word) for c in self.columns_ if c.word or n_at[c.position] == 1}
         are_words = all((c.kind == "text") == bool(c.word) for c in self.columns_)

@@ -13,10 +13,14 @@ from cascade_core._runtime.linear_algebra import multiply
 
 _F1_ROUNDS = 12
 _F1_DAMPING = 0.5
-_F1_TILT = 0.15
+_F1_TILT = 0.1
 """A rare class's first hit is worth more than F1's slope says, so sizes to this power divide p."""
-_F1_PRIOR_ROWS = 5.0
+_F1_CAUTION = 0.7
+"""For the same reason, and as held-out F1 runs high, a class asks only this share of F1 / 2."""
+_F1_PRIOR_ROWS = 2.0
 """Tiny classes' F1 is mostly noise, so each is pulled to the mean as if by this many rows."""
+_F1_NOISE = 0.01
+"""A rule that is more than this behind the largest probability on held-out rows gives way to it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +101,7 @@ class DecisionRules:
         of_plain = rows.tally(plain)
         for_f1, for_recall = rows.fit_f1_rule(of_plain), DecisionRule.tilted(rows.rarities)
         # Where the probabilities mislead a rule, the largest of them does better on its metric.
-        helps_f1 = rows.f1(rows.tally(for_f1)).sum() >= rows.f1(of_plain).sum()
+        helps_f1 = (rows.f1(rows.tally(for_f1)) - rows.f1(of_plain)).mean() >= -_F1_NOISE
         helps_recall = ((rows.tally(for_recall) - of_plain)[0] * _reciprocal(sizes)).sum() >= 0
         return cls(for_f1 if helps_f1 else plain, for_recall if helps_recall else plain)
 
@@ -142,10 +146,16 @@ class _HeldOut(NamedTuple):
         is_own = self.is_favoured | (self.sizes == 0)
         return _reciprocal(np.where(is_own, self.sizes, self.sizes.max()))
 
-    def tally(self, rule: DecisionRule) -> Floats:
-        """Return, for each class, the weight that the rule gives it rightly, and in all."""
+    def tally(self, rule: DecisionRule, *, smooth: bool = False) -> Floats:
+        """Return, for each class, the weight that the rule gives it rightly, and in all.
+
+        With `smooth`, a row is half judged by its probability, which steadies small classes.
+        """
         chosen, n_classes = rule.choose(self.proba), len(self.sizes)
-        hits = np.bincount(self.labels, self.weights * (chosen == self.labels), n_classes)
+        right = 1.0 * (chosen == self.labels)
+        if smooth:
+            right = (right + self.proba[np.arange(len(chosen)), chosen]) / 2
+        hits = np.bincount(chosen, self.weights * right, n_classes)
         return np.array([hits, np.bincount(chosen, self.weights, n_classes)])
 
     def f1(self, tally: Floats) -> Floats:
@@ -158,14 +168,18 @@ class _HeldOut(NamedTuple):
         n_c rows have the class and m_c are given it. F and m depend on the rule, hence the rounds.
         """
         for _ in range(_F1_ROUNDS):
-            tally = tally + _F1_DAMPING * (self.tally(self._best_answer(tally)) - tally)
+            tally = tally + _F1_DAMPING * (
+                self.tally(self._best_answer(tally), smooth=True) - tally
+            )
         return self._best_answer(tally)
 
     def _best_answer(self, tally: Floats) -> DecisionRule:
         mean_f1 = self.f1(tally)[self.is_favoured].mean() if self.is_favoured.any() else 0
         scale = 1 / (self.sizes + tally[1] + 2 * _F1_PRIOR_ROWS)
         f1 = 2 * (tally[0] + _F1_PRIOR_ROWS * mean_f1) * scale
-        return DecisionRule(self.rarities**_F1_TILT, 2 * scale * self.is_favoured, f1 * scale)
+        return DecisionRule(
+            self.rarities**_F1_TILT, 2 * scale * self.is_favoured, _F1_CAUTION * f1 * scale
+        )
 
 
 def _reciprocal(amounts: Floats) -> Floats:

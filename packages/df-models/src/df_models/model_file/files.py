@@ -101,7 +101,8 @@ def _describe(model: Any) -> tuple[bytes, list[NDArray[Any]]]:
     check_is_fitted(model)
     writer = Writer()
     described = writer.describe(model, (type(model).__name__,))
-    _check_state(model)  # What could not be loaded must not replace a good file.
+    for estimator in writer.fitted:  # What could not be loaded must not replace a good file.
+        _check_state(estimator)
     versions = {state.package: state.version for state in PACKAGES}
     content = {"format": FORMAT, "version": VERSION, "packages": versions, "model": described}
     document = json.dumps(content, separators=(",", ":")).encode()

@@ -27,11 +27,13 @@ Place = tuple[str, ...]
 class Writer:
     """Turns values into JSON. Whatever JSON lacks becomes `{tag: [arguments]}`.
 
-    `arrays` gathers the arrays in the order in which the JSON mentions them.
+    `arrays` gathers the arrays in the order in which the JSON mentions them, and `fitted` the
+    estimators whose state is saved.
     """
 
     def __init__(self) -> None:
         self.arrays: list[NDArray[Any]] = []
+        self.fitted: list[Any] = []
 
     def describe(self, value: Any, place: Place) -> Any:
         """Return the JSON form of a value, or raise ModelFileError if a file cannot hold it."""
@@ -69,6 +71,7 @@ class Writer:
             state = {name: getattr(estimator, name) for name in names}
             parts.append(self._named(state, place))
             check_attributes(cls, state)
+            self.fitted.append(estimator)
         return {"estimator": parts}
 
     def _named(self, values: Mapping[str, Any], place: Place) -> dict[str, Any]:
