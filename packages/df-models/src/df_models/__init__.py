@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     )
     from df_models._models.mdgp import MDGPForestClassifier
     from df_models._models.mdgp_constructor import MDGPConstructor
+    from df_models._onnx.export import to_onnx
     from df_models._report.page import write_report
     from df_models.model_file import ModelFileError, load, save
 
@@ -29,6 +30,7 @@ __all__ = [
     "compare",
     "load",
     "save",
+    "to_onnx",
     "write_report",
 ]
 
@@ -39,6 +41,7 @@ _NAMES = {
     "._models.gcforest": [name for name in __all__ if name.startswith(("DBC", "GC"))],
     "._models.mdgp": ["MDGPForestClassifier"],
     "._models.mdgp_constructor": ["MDGPConstructor"],
+    "._onnx.export": ["to_onnx"],
     "._report.page": ["write_report"],
     ".model_file": ["ModelFileError", "load", "save"],
 }

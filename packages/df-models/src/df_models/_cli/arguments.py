@@ -41,6 +41,7 @@ def build_parser() -> ArgumentParser:
         ("predict", _predict, "Predict each row of a table with a saved model."),
         ("compare", _compare, "Cross-validate deep forests beside other classifiers."),
         ("report", _report, "Write one HTML page that explains a saved model."),
+        ("export", _export, "Write a saved model as ONNX, to run it without these packages."),
     ]:
         command = commands.add_parser(name, help=summary, description=summary)
         add_options(command)
@@ -146,6 +147,13 @@ def _report(command: ArgumentParser) -> None:
     add("-o", "--output", type=Path, metavar="HTML", help="default: MODEL with the suffix .html")
     _jobs(command)
     _reading(command)
+
+
+def _export(command: ArgumentParser) -> None:
+    command.epilog = "Example: dforest export model.dforest --output model.onnx"
+    add = command.add_argument
+    add("model", type=Path, metavar="MODEL", help="a saved model")
+    add("-o", "--output", type=Path, metavar="ONNX", help="default: MODEL with the suffix .onnx")
 
 
 def _training(command: ArgumentParser) -> None:
