@@ -10,11 +10,13 @@ from cascade_core._data.containers import CellTable, take_rows
 from cascade_core._data.counters import counts_rows
 from cascade_core._data.encoder import ReadsTables, learn_table
 from cascade_core._data.folds import deal_folds
+from cascade_core._data.given_cells import given_cells
 from cascade_core._data.labels import encode_labels, judge_target, read_numbers, read_targets
 from cascade_core._data.number_spellings import number_in
 from cascade_core._data.readings import NO_TEXT, NO_VALUE, SPREADSHEET_ERRORS
 from cascade_core._data.targets import Targets
 from cascade_core._data.values import name_key, spell, tidy
+from cascade_core._decision.scoring import Scorer, Truth
 from cascade_core._runtime.arrays import Floats, Indices, Matrix, dense
 from cascade_core._runtime.checks import (
     check_choice,
@@ -48,7 +50,9 @@ __all__ = [
     "ReadsTables",
     "Saved",
     "SavedState",
+    "Scorer",
     "Targets",
+    "Truth",
     "Unread",
     "bin_columns",
     "cells_of",
@@ -60,6 +64,7 @@ __all__ = [
     "dense",
     "draw_seed",
     "encode_labels",
+    "given_cells",
     "judge_target",
     "kernel",
     "learn_table",

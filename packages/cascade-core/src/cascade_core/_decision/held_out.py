@@ -27,8 +27,18 @@ class HeldOutSummary:
     @classmethod
     def of_classes(cls, labels: NDArray[np.int32], proba: Floats) -> Self:
         """Sort the rows by class and by the probability that it was given."""
-        order = np.lexsort((*proba.T[:2], proba[np.arange(len(labels)), labels], labels))
+        own = proba[np.arange(len(labels)), np.minimum(labels, proba.shape[1] - 1)]
+        order = np.lexsort((*proba.T[:2], own, labels))
         return cls(labels[order], proba.astype(np.float32)[order])
+
+    @classmethod
+    def of_other_rows(
+        cls, names: NDArray[Any], labels: NDArray[np.int32], classes: NDArray[Any], proba: Floats
+    ) -> Self:
+        """Take labels that index their own `names`. New classes share the number after the last."""
+        number_of = {name: number for number, name in enumerate(classes.tolist())}
+        numbers = [number_of.get(name, len(classes)) for name in names.tolist()]
+        return cls.of_classes(np.array(numbers, np.int32)[labels], proba)
 
     @classmethod
     def of_numbers(cls, targets: Floats, predictions: Floats) -> Self:
@@ -46,7 +56,7 @@ class HeldOutSummary:
         blurred += targets.mean(axis=0)
         return cls(blurred, blurred + errors)
 
-    def check(self, n_outputs: int, is_regression: bool) -> None:
+    def check(self, n_outputs: int, is_regression: bool, *, has_new_class: bool = False) -> None:
         """Raise ValueError unless the arrays agree."""
         dtype = np.float64 if is_regression else np.float32
         require_array("the held-out answers", self.answers, dtype, None, n_outputs)
@@ -56,4 +66,5 @@ class HeldOutSummary:
             require_array("the held-out targets", self.truth, np.float64, n_rows, n_outputs)
         else:
             require_array("the held-out labels", self.truth, np.int32, n_rows)
-            require(0 <= self.truth.min() <= self.truth.max() < n_outputs, "a label is unknown")
+            n_labels = n_outputs + has_new_class
+            require(0 <= self.truth.min() <= self.truth.max() < n_labels, "a label is unknown")

@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,7 @@ from sklearn.metrics import get_scorer
 from sklearn.utils import indexable
 
 from cascade_core._data.containers import take_rows
-from cascade_core._decision.rule import DecisionRule
-from cascade_core._runtime.arrays import Floats, as_shares
+from cascade_core._runtime.arrays import Floats, Indices, as_shares
 
 
 class Truth(NamedTuple):
@@ -25,6 +24,13 @@ class Truth(NamedTuple):
     weights: Floats
     classes: NDArray[Any] | None = None
     """The labels of these rows, which need not be the model's."""
+
+
+class Chooser(Protocol):
+    """Picks classes, as a decision rule does."""
+
+    def choose(self, proba: Floats, /) -> Indices:
+        """Return each row's class number."""
 
 
 class _StandIn(BaseEstimator):
@@ -91,7 +97,7 @@ class Scorer:
         return self._call(_Regressor(truth.X, prediction), truth.y, truth.weights)
 
     def of_classes(
-        self, proba: Floats, rule: DecisionRule, classes: NDArray[Any], truth: Truth
+        self, proba: Floats, rule: Chooser, classes: NDArray[Any], truth: Truth
     ) -> float:
         """Score the probabilities of `classes`, and the rule's choices from them."""
         truth, proba = self._weighty(truth, proba)

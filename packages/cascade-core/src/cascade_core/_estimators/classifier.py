@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from cascade_core._cascade.growth import Stage, Verdict
 from cascade_core._cascade.seams import Wiring
+from cascade_core._data.background import Background
 from cascade_core._data.encoder import learn_table
 from cascade_core._data.labels import read_labels, read_validation_labels, weigh_classes
 from cascade_core._data.targets import Targets
@@ -19,6 +20,7 @@ from cascade_core._decision.held_out import HeldOutSummary
 from cascade_core._decision.rule import DecisionRules, check_decision
 from cascade_core._decision.scoring import Scorer, Truth
 from cascade_core._estimators.cascade import BaseCascade, as_chain
+from cascade_core._estimators.for_users import check_for_users, target_names
 from cascade_core._estimators.partitions import over_partitions
 from cascade_core._runtime.arrays import Floats
 from cascade_core._runtime.checks import check_weights, require
@@ -49,6 +51,10 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):
         Each training row's probabilities, from learners that did not see it. Not saved.
     training_labels_ : array
         Each training row's index into `classes_`. Not saved.
+    target_names_ : tuple of str
+        The names that `y` had, if any.
+    background_, validation_summary_
+        Made-up rows like the training rows, and the results on `X_val` if that was given.
     """
 
     scoring: str | Callable[..., float] = "accuracy"
@@ -110,6 +116,11 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):
         if validation is not None:
             rule = self.rules_[-1].rule(self.decision)
             self.held_out_score_ = scorer.of_classes(self.held_out_proba_, rule, classes, truth)
+            proba, _ = stage.cascade.predict(validation, self.n_jobs)
+            self.validation_summary_ = HeldOutSummary.of_other_rows(
+                own_classes, own_labels, classes, proba
+            )
+        self.target_names_, self.background_ = target_names(y), Background.of(table, weights)
         self.cascade_, self.held_out_exit_layer_ = stage.cascade, stage.exits
         return self
 
@@ -155,6 +166,7 @@ class BaseCascadeClassifier(ClassifierMixin, BaseCascade):
         """Raise ValueError unless the fitted state, as read from a file, is safe to use."""
         n_classes = check_classes(self.classes_)
         self._check_cascade(n_classes, is_regression=False)
+        check_for_users(self, n_classes, is_regression=False)
         require(len(self.rules_) == self.n_layers_, "a layer has no decision rule")
         check_decision(self.decision, n_classes)
         for rules in self.rules_:

@@ -11,12 +11,14 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from cascade_core._cascade.growth import Stage, Verdict
 from cascade_core._cascade.seams import Wiring
+from cascade_core._data.background import Background
 from cascade_core._data.encoder import learn_table
 from cascade_core._data.labels import read_numbers
 from cascade_core._data.targets import Targets, TargetScale
 from cascade_core._decision.held_out import HeldOutSummary
 from cascade_core._decision.scoring import Scorer, Truth
 from cascade_core._estimators.cascade import BaseCascade, as_chain
+from cascade_core._estimators.for_users import check_for_users, target_names
 from cascade_core._estimators.partitions import over_partitions
 from cascade_core._runtime.arrays import Floats
 from cascade_core._runtime.checks import check_weights
@@ -39,6 +41,10 @@ class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):
         Each training row's prediction, from learners that did not see it. Not saved.
     training_targets_ : array
         Each training row's target. Not saved.
+    target_names_ : tuple of str
+        The names that `y` had, if any.
+    background_, validation_summary_
+        Made-up rows like the training rows, and the results on `X_val` if that was given.
     """
 
     scoring: str | Callable[..., float] = "r2"
@@ -80,6 +86,10 @@ class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):
         stage, self.history_, _ = self._grow(recipe, table, targets, groups, judge, rng)
         self.held_out_prediction_ = scale.restore(stage.answers.final)
         self.held_out_score_ = scorer.of_numbers(self.held_out_prediction_, truth)
+        if validation is not None:
+            outputs, _ = stage.cascade.predict(validation, self.n_jobs)
+            self.validation_summary_ = HeldOutSummary.of_numbers(judged.y, scale.restore(outputs))
+        self.target_names_, self.background_ = target_names(y), Background.of(table, weights)
         self.cascade_, self.held_out_exit_layer_ = stage.cascade, stage.exits
         return self
 
@@ -102,6 +112,7 @@ class BaseCascadeRegressor(MultiOutputMixin, RegressorMixin, BaseCascade):
     def check_state(self) -> None:
         """Raise ValueError unless the fitted state, as read from a file, is safe to use."""
         self._check_cascade(self.scale_.check(), is_regression=True)
+        check_for_users(self, len(self.scale_.centres), is_regression=True)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

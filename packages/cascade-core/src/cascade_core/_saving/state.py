@@ -16,6 +16,7 @@ from cascade_core._constructors.scanning.patches import Patches
 from cascade_core._constructors.scanning.scanner import MultiGrainedScanner
 from cascade_core._constructors.scanning.window import Window
 from cascade_core._constructors.transformers import Transformed
+from cascade_core._data.background import Background
 from cascade_core._data.encoder import TableEncoder
 from cascade_core._data.targets import TargetScale
 from cascade_core._decision.held_out import HeldOutSummary
@@ -52,7 +53,7 @@ SAVED_STATE = SavedState(
     parts=(RidgeConstructor, TableEncoder),
     records=(
         *tables.RECORDS,
-        TargetScale,
+        *(Background, TargetScale),
         *(Bags, Bins, Booster, Forest, Trees),
         *(DecisionRule, DecisionRules, HeldOutSummary),
         *(Blend, Block, Cascade, Copies, Layer, LayerRecord, Memory),
@@ -70,6 +71,9 @@ SAVED_STATE = SavedState(
             "history_": list[LayerRecord],
             "held_out_score_": float,
             "held_out_summary_": HeldOutSummary,
+            "validation_summary_": HeldOutSummary,
+            "background_": Background,
+            "target_names_": tuple[str, ...],
         },
         BaseCascadeClassifier: {"classes_": np.ndarray, "rules_": tuple[DecisionRules, ...]},
         BaseCascadeRegressor: {
