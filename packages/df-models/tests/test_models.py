@@ -240,7 +240,8 @@ def test_one_seed_gives_one_model_for_any_n_jobs_and_leaves_global_state_alone(m
     np.testing.assert_array_equal(alone.feature_importances_, threaded.feature_importances_)
 
 
-def test_verbose_shows_a_bar_on_stderr(capsys):
+def test_verbose_shows_a_bar_on_a_terminal(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     MDGPForestClassifier(**QUICK, verbose=1).fit(*dosing())
     printed = capsys.readouterr()
     assert printed.out == ""
