@@ -278,7 +278,7 @@ def test_regression(dforest, targets, columns):
         ("predict train.csv train.csv", "train.csv"),
         ("predict model.dforest train.csv -o model.dforest", "also an input"),
         ("predict model.dforest train.csv --id prediction", "one name"),
-        ("report model.dforest train.csv", "--target"),
+        ("report model.dforest --target class", "there is none"),
         ("report model.dforest train.csv --target class --target ward", "one --target"),
         ("compare train.csv --target class --plot x.png", "at least two"),
     ],

@@ -192,7 +192,7 @@ def test_cliques_are_the_longest_runs_within_the_critical_difference():
     [
         ({"models": {}}, "empty"),
         ({"models": [GaussianNB(), GaussianNB()]}, "name them"),
-        ({"models": [LinearRegression()]}, "takes classifiers"),
+        ({"models": [GaussianNB(), LinearRegression()]}, "not both"),
         ({"y": None}, "Give X and y"),
         ({"y": IRIS[1][:-1]}, "inconsistent"),
         ({"cv": 1}, "cv"),

@@ -224,5 +224,5 @@ def test_a_browser_draws_every_plot_within_the_window(mdgp_page, tmp_path, width
     ]
     dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     drawn, injected, overflow = map(int, re.search("<title>(.*)</title>", dom)[1].split())
-    assert drawn == mdgp_page.read_text(encoding="utf-8").count("<svg") == 7
+    assert drawn == mdgp_page.read_text(encoding="utf-8").count("<svg") == 10
     assert injected == overflow == 0

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from df_models._models.mdgp_constructor import MDGPConstructor
     from df_models._onnx.export import to_onnx
     from df_models._report.page import write_report
+    from df_models._use.explanation import explain
+    from df_models._use.review import needs_review
     from df_models.model_file import ModelFileError, load, save
 
 __all__ = [
@@ -28,7 +30,9 @@ __all__ = [
     "ModelFileError",
     "RidgeConstructor",
     "compare",
+    "explain",
     "load",
+    "needs_review",
     "save",
     "to_onnx",
     "write_report",
@@ -43,6 +47,8 @@ _NAMES = {
     "._models.mdgp_constructor": ["MDGPConstructor"],
     "._onnx.export": ["to_onnx"],
     "._report.page": ["write_report"],
+    "._use.explanation": ["explain"],
+    "._use.review": ["needs_review"],
     ".model_file": ["ModelFileError", "load", "save"],
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}

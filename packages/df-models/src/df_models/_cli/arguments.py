@@ -18,6 +18,8 @@ CLASSIFIERS = {
 REGRESSORS = {"gcforest-regressor": "GCForestRegressor"}
 PEERS = ["random-forest", "balanced-forest", "extra-trees", "boosting"]
 COMPARED_BY_DEFAULT = ["mdgp", "dbc", "random-forest"]
+REGRESSORS_BY_DEFAULT = ["gcforest-regressor", "random-forest", "boosting"]
+MOST_REASONS = 100
 
 DATA_FILE = "a CSV or TSV file, gzipped or not, a Parquet file or an Excel workbook"
 PROBABILITY_NOTE = (
@@ -39,7 +41,7 @@ def build_parser() -> ArgumentParser:
         ("demo", _demo, "Try two deep forests and a random forest on built-in imbalanced data."),
         ("fit", _fit, "Train a model on a table, print its held-out results and save it."),
         ("predict", _predict, "Predict each row of a table with a saved model."),
-        ("compare", _compare, "Cross-validate deep forests beside other classifiers."),
+        ("compare", _compare, "Cross-validate deep forests beside other models."),
         ("report", _report, "Write one HTML page that explains a saved model."),
         ("export", _export, "Write a saved model as ONNX, to run it without these packages."),
     ]:
@@ -56,10 +58,10 @@ def read_options(args: Namespace) -> ReadOptions:
     return ReadOptions(**{field.name: getattr(args, field.name) for field in fields(ReadOptions)})
 
 
-def roles(args: Namespace, **given: Any) -> Roles:
+def roles(args: Namespace) -> Roles:
     """Collect the options that say what columns are for. A command may lack some of them."""
     names = {field.name for field in fields(Roles)} & vars(args).keys()
-    return Roles(**{name: getattr(args, name) for name in names} | given)
+    return Roles(**{name: getattr(args, name) for name in names})
 
 
 def _demo(command: ArgumentParser) -> None:
@@ -81,6 +83,11 @@ def _fit(command: ArgumentParser) -> None:
     )
     add("--weights", metavar="COLUMN", help="a column of row weights")
     add("--scheduler", metavar="ADDRESS", help="train on the running Dask cluster at this address")
+    _judging(
+        command,
+        "learn from the past: set aside the latest fifth of the rows by this column, "
+        "and judge the model on those",
+    )
     _training(command)
     _reading(command)
 
@@ -100,6 +107,13 @@ def _predict(command: ArgumentParser) -> None:
     add("--proba", action="store_true", help=f"add a column for each class. {PROBABILITY_NOTE}")
     _columns(command, "--id", "copy this column to the output")
     add(
+        "--reasons",
+        type=_count,
+        metavar="N",
+        help="add reason_1 to reason_N: the cells that did most for the prediction",
+    )
+    _review(command)
+    add(
         "--on-error",
         choices=["stop", "missing", "skip"],
         nargs="?",
@@ -116,16 +130,27 @@ def _compare(command: ArgumentParser) -> None:
     command.epilog = "Example: dforest compare a.csv b.csv --target class --plot ranks.png"
     add = command.add_argument
     add("files", type=Path, nargs="+", metavar="FILE", help=DATA_FILE)
-    add("--target", required=True, metavar="COLUMN", help="the column of class labels")
+    _columns(command, "--target", "the column to predict: classes or a quantity", True)
     add(
         "--model",
-        choices=[*CLASSIFIERS, *PEERS],
+        choices=[*CLASSIFIERS, *REGRESSORS, *PEERS],
         action="append",
         metavar="NAME",
-        help=f"one of %(choices)s; repeat it for more (default: {', '.join(COMPARED_BY_DEFAULT)})",
+        help=f"one of %(choices)s; repeat it for more (default: {', '.join(COMPARED_BY_DEFAULT)}; "
+        f"for a quantity: {', '.join(REGRESSORS_BY_DEFAULT)})",
     )
-    add("--folds", type=int, default=5, metavar="N", help="stratified folds (default: 5)")
+    add(
+        "--scoring",
+        action="append",
+        metavar="NAME",
+        help="also show this scikit-learn scorer, such as f1_weighted; repeat it for more. "
+        "The first ranks the models",
+    )
+    add("--folds", type=int, default=5, metavar="N", help="default: 5")
     add("--repeats", type=int, default=3, metavar="N", help="draws of the folds (default: 3)")
+    _judging(
+        command, "cut the rows into periods by this column, and predict each from those before it"
+    )
     add("-o", "--output", type=Path, metavar="CSV", help="also write every repeat's scores")
     add("--plot", type=Path, metavar="PNG", help="draw the models' ranks over several files")
     _training(command)
@@ -141,9 +166,11 @@ def _report(command: ArgumentParser) -> None:
         type=Path,
         nargs="?",
         metavar="TEST_FILE",
-        help="rows to score the model on (default: its held-out training rows)",
+        help="rows to score the model on (default: its validation or held-out training rows)",
     )
-    _columns(command, "--target", "the test file's column of true answers")
+    _columns(
+        command, "--target", "the test file's column of true answers (default: as in training)"
+    )
     add("-o", "--output", type=Path, metavar="HTML", help="default: MODEL with the suffix .html")
     _jobs(command)
     _reading(command)
@@ -154,6 +181,41 @@ def _export(command: ArgumentParser) -> None:
     add = command.add_argument
     add("model", type=Path, metavar="MODEL", help="a saved model")
     add("-o", "--output", type=Path, metavar="ONNX", help="default: MODEL with the suffix .onnx")
+
+
+def _review(command: ArgumentParser) -> None:
+    add = command.add_argument_group("which rows need a person").add_argument
+    add(
+        "--review",
+        type=_accuracy,
+        metavar="ACCURACY",
+        help="add a true-or-false column review, so that the other rows are right "
+        "at least this often, as in 0.98",
+    )
+    add(
+        "--review-recall",
+        type=_recall,
+        action="append",
+        default=[],
+        metavar="[LABEL=]SHARE",
+        help="the share of each class, or of this one, that must be predicted right or "
+        "reviewed (default: 0.95, or ACCURACY if that is lower; 0 turns it off)",
+    )
+    add(
+        "--validation",
+        type=Path,
+        metavar="FILE",
+        help="set the thresholds on these labelled rows (default: the results kept in the model)",
+    )
+    add(
+        "--target", action="append", metavar="COLUMN", help="their labels (default: as in training)"
+    )
+
+
+def _judging(command: ArgumentParser, use_of_time: str) -> None:
+    add = command.add_mutually_exclusive_group().add_argument
+    add("--time", metavar="COLUMN", help=use_of_time)
+    add("--validation", type=Path, metavar="FILE", help="judge on the rows of this file")
 
 
 def _training(command: ArgumentParser) -> None:
@@ -217,6 +279,33 @@ def _setting(text: str) -> tuple[str, Any]:
         return name, ast.literal_eval(value)
     except (ValueError, SyntaxError):  # a bare word
         return name, value
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= MOST_REASONS):
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 1 to {MOST_REASONS}")
+    return int(text)
+
+
+def _share(text: str) -> float:
+    try:
+        share = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise ArgumentTypeError(f"{text!r} is not a share from 0 to 1, such as 0.98 or 98%")
+    return share
+
+
+def _accuracy(text: str) -> float:
+    if not 0 < (share := _share(text)) < 1:
+        raise ArgumentTypeError(f"{text!r} must lie above 0 and below 1, as 0.98 does")
+    return share
+
+
+def _recall(text: str) -> tuple[str, float]:
+    label, _, share = text.rpartition("=")
+    return label, _share(share)
 
 
 def _delimiter(text: str) -> str:

@@ -36,18 +36,19 @@ def deep_forests(names: Sequence[str], args: Namespace, *, verbose: bool = False
     return models
 
 
-def peer(name: str, args: Namespace) -> Any:
-    """Build one of scikit-learn's classifiers."""
+def peer(name: str, args: Namespace, *, regression: bool = False) -> Any:
+    """Build one of scikit-learn's classifiers or regressors."""
+    if regression and name == "balanced-forest":
+        raise ValueError("balanced-forest weighs classes, so it cannot predict a quantity.")
     forest = {"n_estimators": PEER_TREES, "random_state": args.seed, "n_jobs": args.jobs}
-    return {
-        "random-forest": ensemble.RandomForestClassifier(**forest),
-        "balanced-forest": ensemble.RandomForestClassifier(**forest, class_weight="balanced"),
-        "extra-trees": ensemble.ExtraTreesClassifier(**forest),
-        "boosting": ensemble.HistGradientBoostingClassifier(
-            early_stopping=False,  # its validation split refuses a class of one row
-            random_state=args.seed,
-        ),
+    family, settings = {
+        "random-forest": ("RandomForest", forest),
+        "balanced-forest": ("RandomForest", forest | {"class_weight": "balanced"}),
+        "extra-trees": ("ExtraTrees", forest),
+        # The validation split of early stopping refuses a class of one row.
+        "boosting": ("HistGradientBoosting", {"early_stopping": False, "random_state": args.seed}),
     }[name]
+    return getattr(ensemble, family + ("Regressor" if regression else "Classifier"))(**settings)
 
 
 def load_model(args: Namespace) -> Predictor:

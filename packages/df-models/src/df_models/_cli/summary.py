@@ -1,14 +1,18 @@
 """What `dforest fit` prints about the model that it trained."""
 
-from collections.abc import Sequence
-
-from sklearn import metrics
 from sklearn.base import is_classifier
 
 from cascade_core import TableEncoder
 from df_models._data_files.source import listed
-from df_models._evaluation.metrics import METRICS, Confusion
-from df_models._evaluation.predictions import Predictions, predictions_of
+from df_models._evaluation.errors import ERROR_METRICS, errors_by_output
+from df_models._evaluation.names import IN_PERCENT, NAMES, spelt
+from df_models._evaluation.predictions import (
+    HELD_OUT,
+    Predictions,
+    kept_predictions,
+    predictions_of,
+    target_names,
+)
 from df_models._models.base import AnyCascade
 from df_models._support.wording import aligned
 
@@ -22,26 +26,29 @@ KINDS = {
 }
 
 
-def fit_summary(model: AnyCascade, target: Sequence[str]) -> str:
-    """Describe the columns that a model reads, and how it does on held-out training rows."""
-    held_out = predictions_of(model)
+def fit_summary(model: AnyCascade, validation: str | None) -> str:
+    """Describe a model's columns, and its results on held-out rows or on those of `validation`."""
+    held_out = kept_predictions(model, HELD_OUT)
     seconds = sum(record.seconds for record in model.history_)
+    title = "Held-out results: each training row, judged by trees that did not see it."
+    judged = {"held-out": held_out}
+    if validation:
+        title = f"Validation results: {validation}, which the model did not learn from."
+        judged = {"validation": predictions_of(model), **judged}
+    results = _class_results(judged) if is_classifier(model) else _errors(judged, model)
     return "\n".join(
         [
             f"{type(model).__name__} on {len(held_out.true):,} rows: kept {model.n_layers_} of "
             f"{len(model.history_)} layers, grown in {seconds:.1f} s.",
             *_column_lines(model.encoder_),
-            "",
-            "Held-out results: each training row, judged by trees that did not see it.",
-            "",
-            _class_results(held_out) if is_classifier(model) else _errors(held_out, target),
+            *("", title, "", results),
         ]
     )
 
 
 def percent(share: float) -> str:
     """Spell a share in percent, without the sign."""
-    return f"{100 * share:.1f}"
+    return spelt("accuracy", share)
 
 
 def _column_lines(encoder: TableEncoder) -> list[str]:
@@ -53,22 +60,35 @@ def _column_lines(encoder: TableEncoder) -> list[str]:
     return [f"{title}: {listed(found)}" for title, found in names.items() if found]
 
 
-def _class_results(held_out: Predictions) -> str:
-    confusion = Confusion.of(held_out.true, held_out.predicted)
-    columns = confusion.support, confusion.precision, confusion.recall, confusion.f1
+def _class_results(judged: dict[str, Predictions]) -> str:
+    first = next(iter(judged.values()))
+    header = ["class", "rows", "precision %", "recall %", "F1 %", "AUC %", "avg. precision %"]
     by_class = [
-        [str(label), f"{rows:,}", *map(percent, shares)]
-        for label, rows, *shares in zip(confusion.classes, *columns, strict=True)
+        [str(label), f"{rows:,}", *map(percent, shares)] for label, rows, shares in first.by_class()
     ]
-    overall = [[METRICS[key], percent(score)] for key, score in confusion.scores().items()]
-    header = ["class", "rows", "precision %", "recall %", "F1 %"]
-    return aligned([header, *by_class]) + "\n\n" + aligned([["overall", "%"], *overall])
+    baseline = first.baseline()
+    scores = [each.class_scores() for each in (*judged.values(), baseline)]
+    overall = [
+        [NAMES[key], *(spelt(key, each.get(key, float("nan"))) for each in scores)]
+        for key in scores[0]
+    ]
+    titles = ["overall", *judged, f"always {str(baseline.predicted[0])!r:.30}"]
+    positive = first.separation.positive
+    of_whom = "the means over the classes" if positive is None else f"those of {str(positive)!r}"
+    not_percent = " and ".join(NAMES[key] for key in scores[0] if key not in IN_PERCENT)
+    note = (
+        f"Scores are in percent, except {not_percent}, where lower is better.\n"
+        f"The overall AUC and average precision are {of_whom}."
+    )
+    return "\n\n".join([aligned([header, *by_class]), aligned([titles, *overall]), note])
 
 
-def _errors(held_out: Predictions, target: Sequence[str]) -> str:
-    measures = metrics.r2_score, metrics.root_mean_squared_error, metrics.mean_absolute_error
-    rows = [
-        [name, *(f"{measure(true, predicted):.4g}" for measure in measures)]
-        for name, true, predicted in zip(target, held_out.true.T, held_out.predicted.T, strict=True)
+def _errors(judged: dict[str, Predictions], model: AnyCascade) -> str:
+    every = judged | {"always the mean": next(iter(judged.values())).baseline()}
+    errors = {rows: errors_by_output(each.true, each.predicted) for rows, each in every.items()}
+    lines = [
+        [f"{name}, {rows}", *(spelt(key, own[key][output]) for key in ERROR_METRICS)]
+        for output, name in enumerate(target_names(model))
+        for rows, own in errors.items()
     ]
-    return aligned([["target", "R2", "RMSE", "MAE"], *rows])
+    return aligned([["target", "R2", "RMSE", "MAE"], *lines])

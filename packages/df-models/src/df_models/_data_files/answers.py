@@ -22,6 +22,10 @@ from df_models._data_files.source import listed
 log = logging.getLogger(__name__)
 
 
+class QuantityError(ValueError):
+    """What was to be read as classes looks like a quantity."""
+
+
 def read_labels(column: FileColumn) -> Levels:
     """Return the labels as text; 007 and NA are labels like any other."""
     labels = column.text(SPREADSHEET_ERRORS)
@@ -39,11 +43,11 @@ def read_labels(column: FileColumn) -> Levels:
 
 
 def refuse_quantity(column: FileColumn) -> None:
-    """Raise ValueError if a classifier's target looks like a quantity."""
+    """Raise QuantityError if a classifier's target looks like a quantity."""
     labels = column.text(NO_VALUE)
     values: list[Any] = list(map(number_in, labels.levels))
     if values and None not in values and judge_target(values, labels.counts()) != "classes":
-        raise ValueError(
+        raise QuantityError(
             f"{column.path}: column {column.name!r} holds {len(values)} different numbers, so it "
             "looks like a quantity. To predict it, use `dforest fit --model gcforest-regressor`. "
             f"If the numbers are classes, pass --text {column.name!r}."

@@ -20,7 +20,7 @@ from df_models._data_files.answers import (
 from df_models._data_files.located import FileColumn, as_array
 from df_models._data_files.options import ReadOptions, Roles
 from df_models._data_files.reading import FileReader
-from df_models._data_files.source import Batch, Source, open_source
+from df_models._data_files.source import Batch, Source, listed, open_source
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +33,13 @@ class Dataset:
     y: NDArray[Any]
     weights: NDArray[Any] | None = None
     groups: NDArray[Any] | None = None
+    times: Numbers | None = None
+
+    def take(self, rows: NDArray[np.intp]) -> "Dataset":
+        """Return some of the rows."""
+        weights, groups = (None if x is None else x[rows] for x in (self.weights, self.groups))
+        times = None if self.times is None else self.times.take(rows)
+        return Dataset(self.X[rows], self.y[rows], weights, groups, times)
 
 
 class NewRows(NamedTuple):
@@ -53,7 +60,8 @@ def read_training_set(
         reserved = {*with_role, *(at for name in roles.ignore for at in source.positions(name))}
         as_text, kept = ({source.position(name) for name in to} for to in (roles.text, roles.keep))
         others = [at for at in range(len(source.names)) if at not in reserved]
-        table = _Rows(source, source.whole([*with_role, *others]), options)
+        timed = [source.position(roles.time)] if roles.time else []
+        table = _Rows(source, source.whole([*with_role, *others, *timed]), options)
         features = {at: table.named(source.names[at]) for at in others if table.has_name(at)}
         targets = [table.named(name) for name in roles.target]
         if not regression and with_role[0] not in as_text:
@@ -76,11 +84,15 @@ def read_training_set(
             raise ValueError(f"{path} has no column to learn from beside the target.")
         y = table.numbers(targets) if regression else [read_labels(_single(targets))]
         keep = _rows_with_target(path, y)
+        times = table.times(roles.time) if roles.time else None
+        if times is not None:
+            keep = _rows_with_time(path, times, keep)
         return Dataset(
             _rows_of(CellTable(X, tuple(options.missing)), keep),
             _target_array(y, keep),
             table.weights(roles.weights, keep) if roles.weights else None,
             table.groups(roles.groups, keep) if roles.groups else None,
+            None if times is None else times.take(np.flatnonzero(keep)),
         )
 
 
@@ -165,6 +177,15 @@ class _Rows:
         column.refuse(keep & (groups.codes < 0), "the row has no group.")
         return groups.codes[keep]
 
+    def times(self, name: str) -> Numbers:
+        (times,) = self.reader.typed([(self.named(name), None)])
+        if not isinstance(times, Numbers) or times.kind not in ("date", "number"):
+            raise ValueError(
+                f"{self._source.path}: --time needs dates or numbers, and column {name!r} has "
+                f"{listed(self.named(name).text().levels[:3]) or 'nothing'}."
+            )
+        return times
+
 
 def _single(targets: list[FileColumn]) -> FileColumn:
     if len(targets) > 1:
@@ -194,6 +215,15 @@ def _rows_with_target(path: Path, y: Sequence[Cells]) -> NDArray[np.bool_]:
     if not keep.all():
         log.warning(f"{path}: skipped rows with no target: {(~keep).sum()} of {len(keep)}.")
     return keep
+
+
+def _rows_with_time(path: Path, times: Numbers, keep: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    timed: NDArray[np.bool_] = keep & ~np.isnan(times.values)
+    if not timed.any():
+        raise ValueError(f"{path}: no row has both a target and a time.")
+    if n_skipped := (keep & ~timed).sum():
+        log.warning(f"{path}: skipped rows with no time: {n_skipped} of {len(keep)}.")
+    return timed
 
 
 def _rows_of(X: CellTable, keep: NDArray[np.bool_]) -> CellTable:

@@ -24,6 +24,7 @@ class Roles:
     target: Sequence[str]
     weights: str | None = None
     groups: str | None = None
+    time: str | None = None
     ignore: Sequence[str] = ()
     text: Sequence[str] = ()
     keep: Sequence[str] = ()

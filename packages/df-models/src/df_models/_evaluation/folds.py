@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cascade_core.toolkit import check_number, deal_folds
+from cascade_core.toolkit import Floats, check_number, deal_folds
 
 Rows = NDArray[np.intp]
 Fold = tuple[Rows, Rows]
@@ -44,6 +44,25 @@ def stratified_folds(
     return [
         (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
         for fold in range(n_folds)
+    ]
+
+
+def folds_in_time(times: Floats, n_folds: int) -> list[Fold]:
+    """Cut the rows into `n_folds` + 1 periods, and test each but the first on all before it.
+
+    The periods have about as many rows each, and rows of one time are never parted.
+    """
+    distinct, counts = np.unique(times, return_counts=True)
+    if len(distinct) < 2:
+        raise ValueError("Every row has the same time, so there is no future to test on.")
+    check_number("cv", n_folds, low=1, integer=True)
+    n_before = counts.cumsum()[:-1]
+    wanted = len(times) * np.arange(1, n_folds + 1) / (n_folds + 1)
+    starts = distinct[1 + np.unique([np.abs(n_before - each).argmin() for each in wanted])]
+    period = starts.searchsorted(times, side="right")
+    return [
+        (np.flatnonzero(period < tested), np.flatnonzero(period == tested))
+        for tested in range(1, len(starts) + 1)
     ]
 
 

@@ -1,50 +1,29 @@
 """Fits every model on every fold."""
 
-import time
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
+from numpy.typing import ArrayLike
 from sklearn.base import is_regressor
-from sklearn.utils import check_consistent_length
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import has_fit_parameter
-from tqdm.auto import tqdm
 
-from cascade_core.toolkit import (
-    check_choice,
-    check_number,
-    draw_seed,
-    encode_labels,
-    seeded_clone,
-    take_rows,
-)
-from df_models._evaluation.folds import Fold, split_into_repeats, stratified_folds
-from df_models._evaluation.metrics import Confusion
-from df_models._evaluation.peers import encoder_for, reads_tables
+from cascade_core.toolkit import check_choice, check_number, draw_seed, seeded_clone
+from df_models._evaluation.data_sets import DataSet, for_data_set, read_data_sets
+from df_models._evaluation.fitting import fit_and_test
+from df_models._evaluation.folds import Fold
+from df_models._evaluation.peers import reads_tables
 from df_models._evaluation.results import Comparison, Run
-
-
-class _DataSet(NamedTuple):
-    X: Any
-    y: NDArray[Any]
-    groups: NDArray[Any] | None
+from df_models._evaluation.scoring import Outcome, pooled_scores, read_scoring
+from df_models._support.progress import counting
 
 
 class _Key(NamedTuple):
     data: str
     model: str
     repeat: int
-
-
-class _Outcome(NamedTuple):
-    true: NDArray[Any]
-    predicted: NDArray[Any]
-    fit_seconds: float
-    predict_seconds: float
 
 
 def compare(
@@ -55,33 +34,47 @@ def compare(
     groups: ArrayLike | None = None,
     cv: Any = 5,
     n_repeats: int = 3,
+    time: Any = None,
+    X_val: Any = None,
+    y_val: ArrayLike | None = None,
+    scoring: Any = None,
     as_is: Collection[str] = (),
     random_state: Any = 0,
     n_jobs: int | None = None,
     verbose: int = 0,
 ) -> Comparison:
-    """Cross-validate classifiers on the same folds of one or many data sets.
+    """Cross-validate classifiers, or regressors, on the same folds of one or many data sets.
 
     The predictions of a repeat's folds are pooled and scored once, so that a class of two rows is
-    scored as soundly as it can be. Classifiers that want plain numbers get the table encoded for
+    scored as soundly as it can be. Models that want plain numbers get the table encoded for
     them, by an encoder that is fitted on the training rows of each fold.
 
     Parameters
     ----------
-    models : dict of str to classifier, or list of classifiers
-        Any scikit-learn classifiers. They are cloned. Those in a list are named by their class.
+    models : dict of str to estimator, or list of estimators
+        Any scikit-learn classifiers, or any regressors. They are cloned. Those in a list are named
+        by their class.
     X : table, or dict of str to tuple
         An array, sparse matrix or DataFrame; or several data sets, as ``{name: (X, y)}`` or
         ``{name: (X, y, groups)}``.
     y : array-like of shape (n_rows,), optional
-        The labels of a single data set.
+        The target of a single data set.
     groups : array-like of shape (n_rows,), optional
         Rows of one group stay in one fold. Models whose ``fit`` takes ``groups`` are given them.
     cv : int, splitter or iterable of (train, test), default=5
-        The number of stratified folds, or your own folds, in which a new repeat starts whenever a
-        row is tested again. A dict gives each data set its own.
+        The number of folds, stratified for classifiers; or your own folds, in which a new repeat
+        starts whenever a row is tested again. A dict gives each data set its own.
     n_repeats : int, default=3
-        How often the folds are drawn, when `cv` is a number.
+        How often the folds are drawn, when `cv` is a number. Folds in time are used once.
+    time : str or array-like of shape (n_rows,), optional
+        A column's name, or each row's date or number. The rows are then cut into ``cv + 1``
+        periods, and each but the first is predicted from those before it. A dict gives each data
+        set its own.
+    X_val, y_val : table and array-like, optional
+        Rows to test on in place of folds. Each model is fitted once on all of `X`.
+    scoring : str, scorer, or list or dict of them, optional
+        Further scores, as ``cross_validate`` takes them. The first one ranks the models. A name is
+        scored on the pooled predictions; a scorer object on each fold, and then averaged.
     as_is : collection of str, default=()
         Models that get the table unencoded. Ours, and pipelines that start with a
         ``ColumnTransformer``, always do.
@@ -90,7 +83,7 @@ def compare(
     n_jobs : int, optional
         The number of fits that run at once. They compete for cores, which shows in the times.
     verbose : int, default=0
-        1 shows a progress bar on stderr.
+        1 shows progress on stderr.
 
     Returns
     -------
@@ -108,6 +101,8 @@ def compare(
     """
     check_number("n_repeats", n_repeats, low=1, integer=True)
     named = _named_models(models)
+    is_regression = is_regressor(next(iter(named.values())))
+    scorers = read_scoring(scoring, is_regression)
     for name in as_is:
         check_choice("as_is", name, list(named))
     seed = (
@@ -115,24 +110,33 @@ def compare(
     )
 
     keys, tasks = [], []
-    data_sets = _data_sets(X, y, groups)
-    for data_name, given in _cv_by_data_set(cv, list(data_sets)).items():
-        data = data_sets[data_name]
-        for repeat, folds in enumerate(_repeats(given, data, n_repeats, seed)):
+    if isinstance(cv, Iterator):  # Every data set must get all of its folds.
+        cv = list(cv)
+    data_sets = read_data_sets(X, y, groups, time, (X_val, y_val), is_regression)
+    for data_name, data in data_sets.items():
+        repeats = data.repeats(for_data_set("cv", cv, data_name), n_repeats, seed, is_regression)
+        for repeat, folds in enumerate(repeats):
             # Models take turns, so that a bad one fails at once and all share the machine's moods.
             for fold in folds:
                 for name, model in named.items():
                     keys.append(_Key(data_name, name, repeat))
                     encode = name not in as_is and not reads_tables(model)
                     seeded = seeded_clone(model, seed + repeat)
-                    tasks.append(delayed(_run_fold)(keys[-1], seeded, encode, data, fold))
+                    tasks.append(delayed(_run_fold)(keys[-1], seeded, encode, data, fold, scorers))
 
-    finished = Parallel(n_jobs=n_jobs, return_as="generator")(tasks)
-    progress = tqdm(finished, "Comparing", len(tasks), unit="fit", disable=not verbose, leave=False)
-    outcomes = defaultdict(list)
-    for outcome, key in zip(progress, keys, strict=True):
-        outcomes[key].append(outcome)
-    return Comparison(tuple(_pooled(key, folds) for key, folds in outcomes.items()))
+    n_folds = Counter(keys)
+    outcomes, runs = defaultdict(list), []
+    with counting("Comparing", "fits", len(tasks), shown=bool(verbose)) as advance:
+        finished = Parallel(n_jobs=n_jobs, return_as="generator")(tasks)
+        for outcome, key in zip(finished, keys, strict=True):
+            outcomes[key].append(outcome)
+            advance(1)
+            if len(outcomes[key]) == n_folds[key]:
+                with _naming(key):
+                    runs.append(
+                        Run(*key, *pooled_scores(outcomes.pop(key), scorers, is_regression))
+                    )
+    return Comparison(tuple(runs), next(iter(scorers), None))
 
 
 def _named_models(models: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
@@ -146,70 +150,25 @@ def _named_models(models: Mapping[str, Any] | Iterable[Any]) -> dict[str, Any]:
     if not named:
         raise ValueError("models is empty: there is nothing to compare.")
     for name, model in named.items():
-        if not hasattr(model, "predict") or is_regressor(model):
-            raise ValueError(f"compare takes classifiers, and {name!r} is {model!r}.")
+        if not hasattr(model, "predict"):
+            raise ValueError(f"compare takes models that predict, and {name!r} is {model!r}.")
+    if 0 < len(regressors := [name for name in named if is_regressor(named[name])]) < len(named):
+        raise ValueError(
+            f"compare takes classifiers or regressors, not both; the regressors are {regressors}."
+        )
     return named
 
 
-def _data_sets(X: Any, y: ArrayLike | None, groups: ArrayLike | None) -> dict[str, _DataSet]:
-    if y is not None:
-        return {"data": _data_set(X, y, groups)}
-    is_suite = isinstance(X, Mapping) and X and all(isinstance(v, tuple) for v in X.values())
-    if not is_suite or groups is not None:
-        raise ValueError("Give X and y, or a dict alone: {name: (X, y)} or {name: (X, y, groups)}.")
-    return {str(name): _data_set(*parts) for name, parts in X.items()}
+def _run_fold(
+    key: _Key, model: Any, encode: bool, data: DataSet, fold: Fold, scorers: Mapping[str, Any]
+) -> Outcome:
+    with _naming(key):
+        return fit_and_test(model, encode, *data.split(fold), scorers)
 
 
-def _data_set(X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> _DataSet:
-    check_consistent_length(X, y, groups)
-    classes, codes = encode_labels(y, np.shape(y)[0])
-    table = X.tocsr() if sparse.issparse(X) else X
-    return _DataSet(table, classes[codes], None if groups is None else np.asarray(groups))
-
-
-def _cv_by_data_set(cv: Any, names: list[str]) -> dict[str, Any]:
-    if not isinstance(cv, Mapping):
-        return dict.fromkeys(names, list(cv) if isinstance(cv, Iterable) else cv)
-    if missing := [name for name in names if name not in cv]:
-        raise ValueError(f"cv has no folds for the data sets {missing}.")
-    return {name: cv[name] for name in names}
-
-
-def _repeats(cv: Any, data: _DataSet, n_repeats: int, seed: int) -> list[list[Fold]]:
-    if hasattr(cv, "get_n_splits"):
-        return split_into_repeats(cv.split(*data), len(data.y))
-    if isinstance(cv, Iterable):
-        return split_into_repeats(cv, len(data.y))
-    return [stratified_folds(data.y, cv, seed + i, data.groups) for i in range(n_repeats)]
-
-
-def _run_fold(key: _Key, model: Any, encode: bool, data: _DataSet, fold: Fold) -> _Outcome:
-    train, test = fold
-    X_train, X_test = take_rows(data.X, train), take_rows(data.X, test)
-    extras = {}
-    if data.groups is not None and has_fit_parameter(model, "groups"):
-        extras["groups"] = data.groups[train]
+@contextmanager
+def _naming(key: _Key) -> Iterator[None]:
     try:
-        started = time.perf_counter()
-        encoder = encoder_for(model).fit(X_train) if encode else None
-        model.fit(encoder.transform(X_train) if encoder else X_train, data.y[train], **extras)
-        fitted = time.perf_counter()
-        predicted = model.predict(encoder.transform(X_test) if encoder else X_test)
+        yield
     except ValueError as error:
         raise ValueError(f"{key.model} failed on {key.data}: {error}") from error
-    return _Outcome(
-        data.y[test], np.ravel(predicted), fitted - started, time.perf_counter() - fitted
-    )
-
-
-def _pooled(key: _Key, folds: list[_Outcome]) -> Run:
-    true, predicted, fit_seconds, predict_seconds = zip(*folds, strict=True)
-    confusion = Confusion.of(np.concatenate(true), np.concatenate(predicted))
-    tested = confusion.support > 0
-    labels, recalls = confusion.classes[tested], confusion.recall[tested]
-    times = {"fit_seconds": np.mean(fit_seconds), "predict_seconds": np.mean(predict_seconds)}
-    return Run(
-        *key,
-        scores=confusion.scores() | {name: float(value) for name, value in times.items()},
-        recalls={str(label): float(recall) for label, recall in zip(labels, recalls, strict=True)},
-    )

@@ -11,6 +11,7 @@ from cascade_core import (
     Monitor,
 )
 from df_models._models.progress import ProgressBar
+from df_models._support.progress import can_draw_bars
 
 _EVERY_PAPER = {
     "noisy_leaf_size": 1,
@@ -43,5 +44,5 @@ class DeepForest:
         return cls(**{**_EVERY_PAPER, **cls.PUBLISHED, **overrides})
 
     def make_monitor(self) -> Monitor:
-        """Return a progress bar if `verbose` is set."""
-        return ProgressBar() if self.verbose else Monitor()
+        """Return what shows progress if `verbose` is set: a bar on a terminal, else plain lines."""
+        return ProgressBar() if self.verbose and can_draw_bars() else Monitor(self.verbose)

@@ -4,19 +4,27 @@ import os
 from collections import Counter
 from typing import Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from numpy.typing import ArrayLike
-from sklearn import metrics
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 import df_models.plots as plots
-from df_models._evaluation.metrics import METRICS, Confusion
-from df_models._evaluation.predictions import Predictions, predictions_of, score_name
+from df_models._evaluation.names import spelt
+from df_models._evaluation.predictions import (
+    HELD_OUT,
+    TEST,
+    VALIDATION,
+    Predictions,
+    kept_predictions,
+    predictions_of,
+    score_name,
+    target_names,
+)
 from df_models._models.base import AnyCascade
 from df_models._models.mdgp import MDGPForestClassifier
 from df_models._report.figures import svg
+from df_models._report.results import by_output, headlines, reviews
 from df_models._support.atomic import replacing
 from df_models._support.wording import printable
 
@@ -27,7 +35,7 @@ _MOST_FORMULAS = 30
 def write_report(
     model: AnyCascade, path: str | os.PathLike[str], X: Any = None, y: ArrayLike | None = None
 ) -> None:
-    """Write one HTML page that shows how good a model is, how it grew and what it relies on.
+    """Write one HTML page that shows how good a model is, what it relies on and how it grew.
 
     The page needs no other file, no network and no script. An earlier file at `path` is replaced
     only once the new one is whole.
@@ -39,24 +47,23 @@ def write_report(
     path : str or path-like
         The file to write.
     X, y : table and array-like, optional
-        Test rows on which to judge the model. Without them, it is judged on the held-out
-        predictions of its training rows. The page says which.
+        Test rows on which to judge the model. Without them, it is judged on the validation rows of
+        its fit if it had any, and else on its held-out training rows. The page says which.
     """
     check_is_fitted(model)
     if not isinstance(model, AnyCascade):
         raise ValueError(f"write_report takes a deep forest; got {type(model).__name__}.")
     with replacing(path) as draft:
         predictions = predictions_of(model, X, y)
-        results = _class_results if is_classifier(model) else _regression_results
         page = _template().render(
             model=model,
             name=type(model).__name__,
             is_classifier=is_classifier(model),
-            is_held_out=X is None,
+            target=", ".join(getattr(model, "target_names_", ())),
             predictions=predictions,
             score_name=score_name(model),
             formulas=_top_formulas(model),
-            **results(predictions),
+            **_results(model, predictions),
         )
         draft.write_text(page, encoding="utf-8")
 
@@ -71,37 +78,22 @@ def _template() -> Any:
     )
     environment.filters.update(
         count="{:,}".format,
-        percent="{:.1%}".format,
+        percent=lambda share: spelt("accuracy", share, sign="%"),
         figure="{:.4g}".format,
         text=lambda value: printable(str(value)),
     )
-    return environment.get_template("report.html", globals={"svg": svg, "plots": plots})
+    rows = {"HELD_OUT": HELD_OUT, "VALIDATION": VALIDATION, "TEST": TEST}
+    return environment.get_template("report.html", globals={"svg": svg, "plots": plots, **rows})
 
 
-def _class_results(predictions: Predictions) -> dict[str, Any]:
-    confusion = Confusion.of(predictions.true, predictions.predicted)
-    columns = confusion.classes, confusion.support, confusion.precision, confusion.recall
-    return {
-        "headlines": {METRICS[key]: f"{score:.1%}" for key, score in confusion.scores().items()},
-        "results": list(zip(*columns, confusion.f1, strict=True)),
-    }
-
-
-def _regression_results(predictions: Predictions) -> dict[str, Any]:
-    # In units of each output's largest value, since the square of a huge error would overflow.
-    units = np.abs(predictions.true).max(axis=0)
-    units[units == 0] = 1
-    pair = predictions.true / units, predictions.predicted / units
-    each = {"multioutput": "raw_values"}
-    by_output = {
-        "R²": metrics.r2_score(*pair, **each),
-        "root mean squared error": units * metrics.root_mean_squared_error(*pair, **each),
-        "mean absolute error": units * metrics.mean_absolute_error(*pair, **each),
-    }
-    return {
-        "headlines": {name: f"{np.mean(scores):.4g}" for name, scores in by_output.items()},
-        "results": list(zip(*by_output.values(), strict=True)),
-    }
+def _results(model: AnyCascade, predictions: Predictions) -> dict[str, Any]:
+    held_out = headlines(kept_predictions(model, HELD_OUT))
+    shared = {"headlines": headlines(predictions), "held_out": next(iter(held_out.values()))}
+    if not is_classifier(model):
+        return shared | {"targets": target_names(model), "by_output": by_output(predictions)}
+    reviewed = reviews(predictions_of(model), predictions)
+    points = [(each.share, each.accuracy) for each in reviewed if each.share < 1]
+    return shared | {"reviews": reviewed, "review_points": points}
 
 
 def _top_formulas(model: AnyCascade) -> list[tuple[int, Any]]:

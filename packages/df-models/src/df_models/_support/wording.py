@@ -8,6 +8,11 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
+def shortened(text: str, length: int) -> str:
+    """Cut a long text down to `length` letters, of which the last says so."""
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
 def aligned(rows: Iterable[Sequence[str]]) -> str:
     """Lay rows out under a ruled header, names to the left and figures to the right."""
     header, *body = ([printable(cell) for cell in row] for row in rows)

@@ -5,9 +5,11 @@ Each function draws on `ax`, or on a new figure that pyplot knows nothing of, an
 
 from df_models.plots.cascade import plot_confidence, plot_fitness, plot_importances, plot_layers
 from df_models.plots.errors import plot_confusion, plot_hardness, plot_predictions, plot_residuals
+from df_models.plots.probabilities import plot_calibration, plot_precision_recall, plot_review
 from df_models.plots.ranks import plot_critical_difference
 
 __all__ = [
+    "plot_calibration",
     "plot_confidence",
     "plot_confusion",
     "plot_critical_difference",
@@ -15,6 +17,8 @@ __all__ = [
     "plot_hardness",
     "plot_importances",
     "plot_layers",
+    "plot_precision_recall",
     "plot_predictions",
     "plot_residuals",
+    "plot_review",
 ]

@@ -7,8 +7,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
 from cascade_core.toolkit import check_number
-from df_models._evaluation.metrics import Confusion
-from df_models._evaluation.predictions import Predictions, predictions_of
+from df_models._evaluation.predictions import Predictions, class_predictions_of, predictions_of
 from df_models._models.base import AnyCascade
 from df_models.plots import style
 from imbalance_resample import instance_hardness
@@ -32,12 +31,12 @@ def plot_confusion(
     model : classifier
         A fitted model.
     X, y : table and array-like, optional
-        Test rows. Without them, the held-out predictions of the training rows are drawn.
+        Test rows. Without them, the model's validation rows or held-out training rows are drawn.
     ax : matplotlib.axes.Axes, optional
         Where to draw.
     """
-    predictions = _class_predictions(model, X, y)
-    confusion = Confusion.of(predictions.true, predictions.predicted)
+    predictions = class_predictions_of(model, X, y)
+    confusion = predictions.confusion
     n_classes = len(confusion.classes)
     ax = style.axes_or_new(ax, height=min(3.2 + 0.12 * n_classes, 5.4))
     shares = confusion.counts / np.maximum(confusion.support, 1)[:, None]
@@ -71,14 +70,14 @@ def plot_hardness(
     model : classifier
         A fitted model.
     X, y : table and array-like, optional
-        Test rows. Without them, the held-out predictions of the training rows are drawn.
+        Test rows. Without them, the model's validation rows or held-out training rows are drawn.
     top : int, default=30
         The most classes to show.
     ax : matplotlib.axes.Axes, optional
         Where to draw.
     """
     check_number("top", top, low=1, integer=True)
-    predictions = _class_predictions(model, X, y)
+    predictions = class_predictions_of(model, X, y)
     labels, codes = np.unique(predictions.true, return_inverse=True)
     known = np.isin(labels, predictions.classes)[codes]
     hardness = np.ones(len(codes))  # A class that the model never met has probability 0.
@@ -117,7 +116,7 @@ def plot_predictions(
     model : regressor
         A fitted model.
     X, y : table and array-like, optional
-        Test rows. Without them, the held-out predictions of the training rows are drawn.
+        Test rows. Without them, the model's validation rows or held-out training rows are drawn.
     output : int, default=0
         Which column of the targets to show.
     ax : matplotlib.axes.Axes, optional
@@ -148,13 +147,6 @@ def plot_residuals(
     ax.axvline(0, linestyle="--", color=style.ORANGE, linewidth=1)
     ax.set(xlabel="Prediction − true value", ylabel="Rows")
     return ax
-
-
-def _class_predictions(model: AnyCascade | Predictions, X: Any, y: ArrayLike | None) -> Predictions:
-    predictions = predictions_of(model, X, y)
-    if not len(predictions.classes):
-        raise ValueError("This plot is for classifiers; for a regressor, see plot_predictions.")
-    return predictions
 
 
 def _one_output(

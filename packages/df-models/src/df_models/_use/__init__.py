@@ -1,0 +1,1 @@
+"""Putting a fitted model to work: why it gives a row its answer, and which rows need a person."""
