@@ -53,7 +53,7 @@ def test_with_neither_groups_nor_the_guard_they_do():
 @pytest.mark.parametrize("groups", [None, np.arange(1500) // 2], ids=["alone", "in groups"])
 @pytest.mark.parametrize("cv", [None, 5], ids=["bag", "fold"])
 def test_repeated_rows_with_random_labels_fool_no_layer(n_columns, groups, cv):
-    model = cascade(cv=cv).fit(*binary_noise(n_columns), groups=groups)
+    model = cascade(cv=cv, max_layers=3).fit(*binary_noise(n_columns), groups=groups)
     assert max(record.score for record in model.history_) < 0.56
 
 

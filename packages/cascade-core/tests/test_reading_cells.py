@@ -244,4 +244,4 @@ def test_drift_in_a_table_of_numbers(container):
 
 def test_new_levels_are_no_drift_where_training_had_many_rare_ones():
     shops = np.char.add("s", np.random.default_rng(0).integers(1000, size=2000).astype(str))
-    assert 0.3 < np.isnan(encode(list(shops[:1000]), list(shops[1000:]))).mean() < 0.45
+    assert 0.65 < np.isnan(encode(list(shops[:1000]), list(shops[1000:]))).mean() < 0.8

@@ -74,7 +74,7 @@ class Blend:
             require_array("the blend's floors", self.floors, np.float64, n_learners)
             are_known = (self.floors > 0) | (self.floors == AS_SCORES)
             require(
-                are_known.all() and 0 <= self.prior.min() and self.prior.max() > 1e-6,
+                are_known.all() and self.prior.min() >= 0 and self.prior.max() > 1e-6,
                 "the blend's floors are not valid",
             )
 

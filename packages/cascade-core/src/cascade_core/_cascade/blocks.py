@@ -12,7 +12,14 @@ from cascade_core._cascade.seams import Constructor, Step
 from cascade_core._data.table import Table, numbered_columns
 from cascade_core._learners.layer_data import LayerData
 from cascade_core._runtime.arrays import Matrix
-from cascade_core._trees.binning import Bins, Codes, bin_columns
+from cascade_core._trees.binning import Bins
+from cascade_core._trees.sparse_codes import (
+    AnyCodes,
+    SparseCodes,
+    bin_table,
+    stack_codes,
+    take_rows,
+)
 
 ORIGINAL = 0
 """The number of the block of original columns."""
@@ -32,18 +39,18 @@ class Columns(NamedTuple):
     """Columns of some rows, as numbers for constructors and learners, and as codes for forests."""
 
     values: Matrix
-    codes: Codes
+    codes: AnyCodes
 
     def take(self, rows: NDArray[np.intp]) -> "Columns":
         """Return some of the rows, given in rising order."""
         if len(rows) == self.codes.shape[1]:
             return self
-        return Columns(self.values[rows], self.codes.take(rows, axis=1))
+        return Columns(self.values[rows], take_rows(self.codes, rows))
 
 
-def join_codes(parts: Sequence[Columns]) -> Codes:
+def join_codes(parts: Sequence[Columns]) -> AnyCodes:
     """Put the codes side by side."""
-    return parts[0].codes if len(parts) == 1 else np.concatenate([part.codes for part in parts])
+    return stack_codes([part.codes for part in parts])
 
 
 def join_values(parts: Sequence[Columns]) -> Matrix:
@@ -63,11 +70,11 @@ class BlockMaker:
         self,
         table: Table,
         bins: Bins,
-        codes: Codes,
+        codes: AnyCodes,
         constructors: Sequence[Constructor],
         only_codes: bool,
     ) -> None:
-        self.blocks = [Block(bins)]
+        self.blocks, self.is_sparse = [Block(bins)], isinstance(codes, SparseCodes)
         self._constructors, self._only_codes = constructors, only_codes
         self._names = table.columns
         self._made = [(np.arange(codes.shape[1]), Columns(table.values, codes))]
@@ -117,7 +124,7 @@ class BlockMaker:
         step, values = constructor.construct(data)
         if values.shape[1] == 0:
             return None
-        bins, codes = bin_columns(values, data.n_jobs)
+        bins, codes = bin_table(values, data.n_jobs)
         self.blocks.append(Block(bins, step, parent))
         if constructor.keeps_input and self._only_codes:
             values = np.empty((len(rows), 0))  # Only the codes will be read, and they are smaller.

@@ -24,6 +24,7 @@ from cascade_core._data.targets import Targets
 from cascade_core._decision.rule import DecisionRules
 from cascade_core._learners.layer_data import LayerData
 from cascade_core._runtime.budget import Interrupting, OutOfTimeError
+from cascade_core._runtime.memory import require_memory
 from cascade_core._runtime.monitor import Monitor
 
 _MOST_ENHANCED_CELLS = 1 << 25
@@ -88,6 +89,7 @@ class Growth:
 
     def run(self) -> Grown:
         """Grow layers while they gain, and return the cascade cut back to the best."""
+        self._require_room()
         stage, record, verdict = self._grow(None, Survivors.everyone(len(self.targets.labels)))
         best, best_record, history, verdicts = stage, record, [record], [verdict]
         trusted = not self.recipe.require_signal or is_beyond_chance(
@@ -123,6 +125,22 @@ class Growth:
         history = [replace(each, kept=each.layer <= n_kept) for each in history]
         return Grown(best, history, verdicts[:n_kept])
 
+    def _require_room(self) -> None:
+        """Refuse at the start a fit whose vectors and answers alone would not fit in memory."""
+        n_rows, n_outputs = len(self.targets.labels), self.targets.n_outputs
+        n_vectors = len(self.recipe.learners) + 2 * self.recipe.ridge_scores
+        advice = "Train on a sample of the rows, or merge rare classes."
+        if self._is_large:  # The audition may keep a single learner.
+            n_vectors = 1
+        else:
+            advice = f"Use fewer learners, ridge_scores=False or a lower large_table. {advice}"
+        what = f"The held-out predictions of {n_rows:,} rows and {n_outputs:,} classes or outputs"
+        require_memory(n_rows * n_outputs * (16 + 4 * n_vectors), what, advice)
+
+    @property
+    def _is_large(self) -> bool:
+        return self.recipe.is_large(self.targets, self.blocks.is_sparse)
+
     def _grow(
         self, previous: Stage | None, survivors: Survivors, *, is_final: bool = False
     ) -> tuple[Stage, LayerRecord, Verdict]:
@@ -156,7 +174,7 @@ class Growth:
         return stage, record, verdict
 
     def _add_layer(self, previous: Stage | None, survivors: Survivors, is_final: bool) -> Stage:
-        rows, earlier, is_large = survivors.rows, None, self.recipe.is_large(self.targets)
+        rows, earlier, is_large = survivors.rows, None, self._is_large
         data = self._describe(previous, rows)
         if is_final and previous is not None:
             learners, blocks = [self.recipe.final_estimator], previous.cascade.layers[-1].blocks

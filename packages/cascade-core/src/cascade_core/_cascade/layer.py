@@ -22,6 +22,7 @@ from cascade_core._trees.boosting import Booster, BoostSettings, boost
 from cascade_core._trees.fitting import grow_forests, predict_held_out
 from cascade_core._trees.forest import Forest
 from cascade_core._trees.settings import ForestSettings
+from cascade_core._trees.sparse_codes import dense_rows
 
 Learner: TypeAlias = ForestSettings | BoostSettings | RidgeSettings | Any
 """What is to be fitted: one of ours, or any scikit-learn estimator."""
@@ -100,7 +101,7 @@ class Layer:
         if previous is not None and self.enhanced_bins is not None:
             enhanced = side_by_side(previous)
             every = [*inputs, Columns(enhanced, self.enhanced_bins.encode(enhanced))]
-        codes = join_codes(every)
+        codes = dense_rows(join_codes(every))
         trees: tuple[Forest | Booster, ...] = (*self.forests, *self.boosters)
         vectors: list[NDArray[Any]] = [learner.predict(codes) for learner in trees]
         if self.foreign:

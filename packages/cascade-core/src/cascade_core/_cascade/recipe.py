@@ -41,10 +41,13 @@ class Recipe:
         are_trees = (isinstance(each, ForestSettings | BoostSettings | None) for each in learners)
         return all(are_trees)
 
-    def is_large(self, targets: Targets) -> bool:
-        """Tell whether time is to be spent only where it pays. Many classes count as more rows."""
+    def is_large(self, targets: Targets, is_sparse: bool) -> bool:
+        """Tell whether time is to be spent only where it pays.
+
+        Many classes count as more rows. A sparse table is always large: its trees are far deeper.
+        """
         size = len(targets.labels) * max(1, targets.n_outputs / 10)
-        return self.large_table is not None and size > self.large_table
+        return self.large_table is not None and (size > self.large_table or is_sparse)
 
     def learners_for(self, data: LayerData, n_all_rows: int, is_large: bool) -> list[Learner]:
         """Return one layer's learners.

@@ -19,7 +19,7 @@ from cascade_core._cascade.twins import connect, find_twins
 from cascade_core._data.targets import Targets
 from cascade_core._runtime.arrays import Floats, Indices, Matrix
 from cascade_core._runtime.checks import require, require_array
-from cascade_core._trees.binning import Codes
+from cascade_core._trees.sparse_codes import AnyCodes
 
 LEAST_STRENGTH = 1 / 16
 _STRENGTHS = LEAST_STRENGTH * 2.0 ** np.arange(11)
@@ -73,7 +73,7 @@ class Memory:
     hashes_codes: bool = False
     """Whether the keys are of the rows' bins instead, as in the files of release 0.1."""
 
-    def recall(self, values: Matrix, codes: Codes) -> Copies:
+    def recall(self, values: Matrix, codes: AnyCodes) -> Copies:
         """Return the training copies of new rows."""
         keys = hash_rows(codes) if self.hashes_codes else hash_values(values)
         places = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
@@ -110,7 +110,9 @@ class Repeats:
         return cls(np.arange(len(targets.labels)) if groups is None else groups)
 
     @classmethod
-    def find(cls, values: Matrix, codes: Codes, targets: Targets, groups: Indices | None) -> Self:
+    def find(
+        cls, values: Matrix, codes: AnyCodes, targets: Targets, groups: Indices | None
+    ) -> Self:
         """Find the rows that the trees cannot tell apart, or hardly."""
         _, distinct, copy_of = np.unique(hash_rows(codes), return_index=True, return_inverse=True)
         twins = find_twins(codes, distinct, targets)

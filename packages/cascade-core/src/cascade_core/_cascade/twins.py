@@ -20,6 +20,7 @@ from scipy.sparse.csgraph import connected_components
 from cascade_core._data.targets import Targets
 from cascade_core._runtime.arrays import Floats, Indices
 from cascade_core._trees.binning import Codes
+from cascade_core._trees.sparse_codes import AnyCodes, SparseCodes, dense_columns
 
 _NEIGHBOURS = 12
 _MOST_COLUMNS = 64
@@ -53,9 +54,11 @@ class _Neighbours(NamedTuple):
     """Whether it is a twin, or else the two are each other's nearest."""
 
 
-def find_twins(codes: Codes, distinct: Indices, targets: Targets) -> Twins:
+def find_twins(codes: AnyCodes, distinct: Indices, targets: Targets) -> Twins:
     """Look for twins among the `distinct` rows: in all columns, then in those that are matched."""
     rng = np.random.default_rng(0)
+    if isinstance(codes, SparseCodes):
+        _, codes = dense_columns(codes, _MOST_COLUMNS)
     if len(distinct) > 4 * _NEIGHBOURS:
         points = codes[np.sort(rng.permutation(len(codes))[:_MOST_COLUMNS])].take(distinct, axis=1)
         targets = targets.take(distinct)

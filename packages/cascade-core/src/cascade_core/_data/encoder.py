@@ -17,7 +17,7 @@ from cascade_core._data.containers import CellTable, Source, is_matrix, open_new
 from cascade_core._data.counters import counts_rows
 from cascade_core._data.drift import MISSING, DriftWarning, Gaps, unmeasured_gaps
 from cascade_core._data.labels import read_targets
-from cascade_core._data.matrices import MatrixLayout, count_missing, learn_matrix
+from cascade_core._data.matrices import MatrixLayout, count_missing, learn_matrix, used_columns
 from cascade_core._data.table import Column, Table
 from cascade_core._data.targets import Targets
 from cascade_core._data.values import name_key
@@ -106,8 +106,10 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def check_state(self) -> None:
         """Raise ValueError unless the fitted state, perhaps read from a file, is consistent."""
         positions = [column.position for column in self.columns_]
-        width = len(set(positions)) + len(self.dropped_)
-        require(positions and width == self.n_features_in_, "the table's columns do not add up")
+        width, n_named = self.n_features_in_, len(set(positions)) + len(self.dropped_)
+        require({"_by_name", "_takes_numbers"} <= vars(self).keys(), "the encoder is not whole")
+        adds_up = n_named == width or (self._takes_numbers and not self._by_name)
+        require(positions and adds_up, "the table's columns do not add up")
         in_order = positions == sorted(positions) and 0 <= positions[0] <= positions[-1] < width
         require(in_order, "the table's columns are out of order")
         n_names = len({column.name for column in self.columns_})
@@ -120,8 +122,7 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         usual: Any = getattr(self, "_usual_gaps", None)
         require_array("the usual gaps", usual, np.float64, 2, width)
         require(0 <= np.min(usual) <= np.max(usual) <= 1, "the usual gaps are no shares")
-        require({"_by_name", "_takes_numbers"} <= vars(self).keys(), "the encoder is not whole")
-        is_whole = not self.dropped_ and len(positions) == width
+        is_whole = not self.dropped_ and len(positions) == n_named
         require(is_whole or not self._takes_numbers, "a matrix has columns left out")
         names = getattr(self, "feature_names_in_", None)
         require(names is None or np.shape(names) == (width,), "the column names do not add up")
@@ -143,6 +144,8 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             self._usual_gaps = unmeasured_gaps(len(X.columns))
             return X
         source = open_table(X)
+        if targets_of is not None and (used := used_columns(source)) is not None:
+            return self._learn_hashed(source.matrix, used)
         names = [str(label) for label in source.labels or ()]
         _refuse_duplicates(names, names)
         names = names or [f"x{position}" for position in range(source.shape[1])]
@@ -167,6 +170,16 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         )
         return Table(values, columns)
 
+    def _learn_hashed(self, matrix: Matrix, used: NDArray[np.intp]) -> Table:
+        """Keep only the columns in use: merely naming all the others would outweigh the table."""
+        self.columns_ = tuple(Column(f"x{at}", "number", at) for at in used.tolist())
+        self.dropped_, self.n_features_in_ = (), matrix.shape[1]
+        self._by_name, self._takes_numbers = False, True
+        values, self._usual_gaps = matrix[:, used], np.zeros((2, matrix.shape[1]))
+        n_missing = count_missing(values, lambda at: self.columns_[at].name)
+        self._usual_gaps[MISSING, used] = n_missing / matrix.shape[0]
+        return Table(values, self.columns_)
+
     def _encode(self, X: Any, owner: Any) -> Matrix:
         if isinstance(X, Table):
             return _of_width(X, len(self.columns_)).values
@@ -176,7 +189,7 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return values
 
     def _encode_with_gaps(self, X: Any, owner: Any) -> tuple[Matrix, Gaps]:
-        if self._takes_numbers and is_matrix(X) and X.shape[1] == self.n_features_in_:
+        if self._is_plain and is_matrix(X) and X.shape[1] == self.n_features_in_:
             values = X
         else:
             source = open_new_rows(X)
@@ -186,12 +199,22 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             is_whole = np.array_equal(places, np.arange(source.shape[1]))
             values = source.matrix if is_whole else source.matrix[:, places]
         counts = np.zeros((2, self.n_features_in_))
-        counts[MISSING] = count_missing(values, lambda at: self.columns_[at].name)
+        counts[MISSING, self._positions] = count_missing(values, lambda at: self.columns_[at].name)
         return values, Gaps(values.shape[0], counts)
 
     @cached_property
     def _layout(self) -> MatrixLayout:
         return MatrixLayout(self.columns_, self.n_features_in_)
+
+    @property
+    def _is_plain(self) -> bool:
+        """Whether a matrix of numbers passes as it is."""
+        return self._takes_numbers and len(self.columns_) == self.n_features_in_
+
+    @property
+    def _positions(self) -> NDArray[np.intp]:
+        """Where the kept columns stood in the training table."""
+        return np.arange(self.n_features_in_) if self._is_plain else self._layout.positions
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in super().__getstate__().items() if key != "_layout"}
@@ -205,7 +228,7 @@ class TableEncoder(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 f"X has {source.shape[1]} features, but {type(owner).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        return np.arange(source.shape[1]) if self._takes_numbers else self._layout.positions
+        return self._positions
 
     def _locate_names(self, names: list[str]) -> NDArray[np.intp]:
         wanted = self._layout.names

@@ -18,6 +18,8 @@ from cascade_core._data.drift import MISSING, UNKNOWN, Gaps
 from cascade_core._data.table import Column, Kind, Table
 from cascade_core._runtime.arrays import Floats, Matrix
 
+_MOST_UNUSED_COLUMNS = 1 << 16
+
 
 def learn_matrix(source: Source, names: list[str], targets: LazyTargets) -> tuple[Table, Floats]:
     """Return the training table, and the shares of gaps to expect of its columns."""
@@ -39,13 +41,28 @@ def learn_matrix(source: Source, names: list[str], targets: LazyTargets) -> tupl
             columns[at], parts[at] = described, _stored(source, encoded.values)
             usual[:, at] = encoded.n_missing / n_rows, encoded.n_unknown / n_rows
             if described[0].kind == "category" and isinstance(cells, Levels):
-                # As many new rows will have an unseen category as have their own now (Good-Turing).
-                usual[UNKNOWN, at] = max(usual[UNKNOWN, at], (cells.counts() == 1).sum() / n_rows)
+                usual[UNKNOWN, at] = _expect_unknown(described[0], cells) / n_rows
     if not columns:
         raise ValueError(f"X has only text that differs in nearly every row: {names}.")
     kept = sorted(columns)
     values = _side_by_side(source, [parts[at] for at in kept])
     return Table(values, tuple(column for at in kept for column in columns[at])), usual
+
+
+def _expect_unknown(column: Column, cells: Levels) -> int:
+    """Count the rows whose category would be unknown had they been left out (Good-Turing)."""
+    counts = cells.counts()
+    kept = np.sort(counts)[::-1][: len(column.categories)]
+    fewest = 1 if len(kept) == len(counts) else kept.min(initial=counts.max())
+    return int(counts[counts <= fewest].sum())
+
+
+def used_columns(source: Source) -> NDArray[np.intp] | None:
+    """Return a sparse matrix's columns that have a cell, if very many have none, as in hashing."""
+    if source.matrix is None or not sparse.issparse(source.matrix):
+        return None
+    used = np.unique(source.matrix.indices).astype(np.intp)
+    return used if 0 < len(used) < source.shape[1] - _MOST_UNUSED_COLUMNS else None
 
 
 class MatrixLayout:

@@ -18,10 +18,10 @@ from cascade_core._estimators.partitions import over_partitions
 from cascade_core._runtime.arrays import Floats, as_shares
 from cascade_core._runtime.checks import check_choice, check_weights, require
 from cascade_core._runtime.parallel import map_row_blocks
-from cascade_core._trees.binning import bin_columns
 from cascade_core._trees.estimator import TreeEstimator, check_classes, on_user_columns
 from cascade_core._trees.fitting import grow_forests, predict_held_out
 from cascade_core._trees.settings import ForestSettings
+from cascade_core._trees.sparse_codes import bin_table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -53,7 +53,7 @@ class BinnedForest(TreeEstimator):
         hold_out = HoldOut.out_of_bag(np.arange(len(targets.labels))) if self.oob_score else None
         monitor = self.make_monitor()
         with monitor.watching():
-            self.bins_, codes = bin_columns(table.values, self.n_jobs)
+            self.bins_, codes = bin_table(table.values, self.n_jobs)
             forests = grow_forests(codes, targets, [settings], hold_out, rng, self.n_jobs, monitor)
             (self.forest_,) = forests
             if hold_out is None:

@@ -30,10 +30,10 @@ from cascade_core._estimators.binned_forest import (
 from cascade_core._runtime.arrays import Floats, Matrix, as_shares
 from cascade_core._runtime.budget import Budget
 from cascade_core._runtime.checks import check_choice, check_number, require, require_array
-from cascade_core._trees.binning import bin_columns
 from cascade_core._trees.boosting import BOOSTED_KINDS, BoostSettings
 from cascade_core._trees.estimator import TreeEstimator, on_user_columns
 from cascade_core._trees.settings import KINDS, ForestSettings
+from cascade_core._trees.sparse_codes import bin_table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -253,7 +253,7 @@ class BaseCascade(TreeEstimator):
         y = targets.numbers[0] if classes is None else targets.labels
         monitor = self.make_monitor()
         with monitor.watching():
-            bins, codes = bin_columns(table.values, self.n_jobs)
+            bins, codes = bin_table(table.values, self.n_jobs)
             if self.group_repeats:
                 repeats = Repeats.find(table.values, codes, targets, groups)
             else:

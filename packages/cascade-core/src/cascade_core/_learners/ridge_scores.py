@@ -42,7 +42,7 @@ class RidgeScores:
 
     def parts(self, n_rows: int, n_cells: int = _CELLS_AT_ONCE) -> list[slice]:
         """Cut rows into runs whose basis has about so many cells."""
-        step = max(8, n_cells // (self.n_columns + len(self.coefficients)))
+        step = max(8, n_cells // (len(self.standardiser.columns) + len(self.coefficients)))
         return [slice(first, first + step) for first in range(0, n_rows, step)]
 
     def points(self, values: Matrix) -> Floats:

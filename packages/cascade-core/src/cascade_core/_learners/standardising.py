@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from cascade_core._data.table import Table
-from cascade_core._runtime.arrays import Floats, Matrix, dense
+from cascade_core._runtime.arrays import Floats, Matrix, dense, fullest_columns
 from cascade_core._runtime.checks import require, require_array
 
 MAX_WIDTH = 256
 _NUMERIC = -1
 _MOST_LEVELS = 32
+_MOST_SPARSE_COLUMNS = 1024
 _LEVEL_SCALE = 1.5  # Two categories then lie about as far apart as two values of a number do.
 _FARTHEST = 1e6
 _CELLS_TO_MEASURE = 1 << 20
@@ -37,13 +38,16 @@ class Standardiser:
     @classmethod
     def of(cls, table: Table, rng: np.random.Generator) -> "Standardiser":
         """Measure the terms on a sample of the rows."""
-        n_rows, n_columns = table.values.shape
-        rows = np.sort(rng.permutation(n_rows)[: max(200, _CELLS_TO_MEASURE // n_columns)])
-        sample = dense(table.values[rows])
+        n_rows, read = table.values.shape[0], np.arange(table.values.shape[1])
+        if sparse.issparse(table.values):
+            read = fullest_columns(table.values, _MOST_SPARSE_COLUMNS)
+        rows = np.sort(rng.permutation(n_rows)[: max(200, _CELLS_TO_MEASURE // len(read))])
+        sample = dense(table.values[rows][:, read])
+        is_category = [table.columns[number].kind == "category" for number in read]
         terms = [
-            (number, level)
-            for number, column in enumerate(table.columns)
-            for level in (_frequent(sample[:, number]) if column.kind == "category" else [_NUMERIC])
+            (place, level)
+            for place in range(len(read))
+            for level in (_frequent(sample[:, place]) if is_category[place] else [_NUMERIC])
         ]
         columns, levels = np.array(terms, np.int64).reshape(-1, 2).T
         centres, spreads = _measure(_read_terms(sample, columns, levels))
@@ -52,7 +56,7 @@ class Standardiser:
         if len(varying) > MAX_WIDTH:
             varying = rng.permutation(varying)
             units = units * rng.choice([-1, 1], len(units))
-        return cls(columns[varying], levels[varying], centres[varying], units[varying])
+        return cls(read[columns[varying]], levels[varying], centres[varying], units[varying])
 
     @property
     def width(self) -> int:
@@ -61,7 +65,7 @@ class Standardiser:
 
     def transform(self, values: Matrix) -> Floats:
         """Return the outputs of some rows, few enough to be held dense."""
-        terms = _read_terms(dense(values), self.columns, self.levels)
+        terms = _read_terms(values, self.columns, self.levels)
         with np.errstate(over="ignore"):
             scores = np.clip((terms - self.centres) / self.units, -_FARTHEST, _FARTHEST)
         scores[np.isnan(scores)] = 0
@@ -92,8 +96,8 @@ def _frequent(cells: Floats) -> list[int]:
     return list(np.argsort(-counts, kind="stable")[:_MOST_LEVELS])
 
 
-def _read_terms(cells: Floats, columns: NDArray[np.int64], levels: NDArray[np.int64]) -> Floats:
-    read = cells[:, columns].astype(np.float64, copy=False)
+def _read_terms(cells: Matrix, columns: NDArray[np.int64], levels: NDArray[np.int64]) -> Floats:
+    read = dense(cells[:, columns]).astype(np.float64, copy=False)
     return np.where((levels == _NUMERIC) | np.isnan(read), read, read == levels)
 
 

@@ -16,6 +16,12 @@ def dense(values: Matrix) -> NDArray[Any]:
     return values if isinstance(values, np.ndarray) else np.asarray(values.toarray())
 
 
+def fullest_columns(values: Matrix, n_columns: int) -> Indices:
+    """Return, in rising order, the columns of a CSR array that have the most stored cells."""
+    counts = np.bincount(values.indices, minlength=values.shape[1])
+    return np.sort(np.argsort(-counts, kind="stable")[:n_columns])
+
+
 def as_shares(amounts: Floats) -> Floats:
     """Scale the last axis to sum to 1, unless it is all zero."""
     totals = amounts.sum(axis=-1, keepdims=True)

@@ -1,6 +1,7 @@
 """Kernels that choose a column's bin edges and look values up in them."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,14 +97,33 @@ def look_up(
     for column in range(len(values)):
         own_edges = edges[starts[column] : starts[column + 1]]
         for row in range(values.shape[1]):
-            value = values[column, row]
-            if np.isnan(value):
-                value = usual[column]
-            codes[column, row] = MISSING if np.isnan(value) else 1 + _count_below(own_edges, value)
+            codes[column, row] = _code_of(values[column, row], own_edges, usual[column])
+
+
+@kernel
+def look_up_cells(
+    values: Floats,
+    columns: NDArray[np.int64],
+    edges: Floats,
+    starts: NDArray[np.int64],
+    usual: Floats,
+    codes: NDArray[np.uint8],
+) -> None:
+    """Do as `look_up` for a list of cells, each in its own column."""
+    for cell, column in enumerate(columns):
+        own_edges = edges[starts[column] : starts[column + 1]]
+        codes[cell] = _code_of(values[cell], own_edges, usual[column])
 
 
 @subkernel
-def _count_below(edges: Floats, value: float) -> int:
+def _code_of(value: float, edges: Floats, usual: float) -> int:
+    if np.isnan(value):
+        value = usual
+    return MISSING if np.isnan(value) else 1 + count_below(edges, value)
+
+
+@subkernel
+def count_below(edges: NDArray[Any], value: float) -> int:
     """Search by halves, with no branch that depends on the value."""
     if len(edges) == 0:
         return 0

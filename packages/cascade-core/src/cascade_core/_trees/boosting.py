@@ -20,6 +20,7 @@ from cascade_core._trees.boosting_kernels import Pace, Progress, Stretch, run_ro
 from cascade_core._trees.forest import Forest
 from cascade_core._trees.nodes import Trees, join_trees
 from cascade_core._trees.sample import Sample, by_row
+from cascade_core._trees.sparse_codes import AnyCodes, SparseCodes, dense_columns
 from cascade_core._trees.walking import Scratch
 from cascade_core._trees.workspace import Rules, Workspace
 
@@ -29,6 +30,8 @@ _CELLS_IN_A_STRETCH = 1 << 22
 _L2 = 1.0
 """Added to each leaf's hessians, as a number of rows."""
 _SHARE_DRAWN = 0.7
+_DENSE_CELLS, _FEWEST_COLUMNS = 1 << 23, 128
+"""How much of a sparse table is read."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +105,7 @@ class _Rounds(NamedTuple):
 
 
 def boost(
-    codes: Codes,
+    codes: AnyCodes,
     targets: Targets,
     settings: BoostSettings,
     hold_out: HoldOut,
@@ -116,6 +119,10 @@ def boost(
     All folds are cut back to the one round at which their summed loss is least. A round of its own
     for each would flatter the very rows that it is judged on.
     """
+    if isinstance(codes, SparseCodes):  # Small trees have no use for columns that few rows have.
+        columns, part = dense_columns(codes, max(_FEWEST_COLUMNS, _DENSE_CELLS // codes.shape[1]))
+        booster, held_out = boost(part, targets, settings, hold_out, rng, n_jobs, monitor, budget)
+        return replace(booster, forest=booster.forest.widened(columns, len(codes))), held_out
     folds = list_folds(hold_out, targets.labels, rng, settings.n_folds)
     tasks = [(int(rng.integers(2**63)), fold) for fold in folds]
     truth = np.array(targets.vectors().T, np.float32, order="C")
@@ -153,11 +160,9 @@ def _boost_fold(shared: _Rows, task: tuple[int, NDArray[np.bool_]]) -> _Rounds:
     (n_columns, n_rows), rng = codes.shape, np.random.default_rng(seed)
     if not targets.weights[~fold].any():  # With nothing to learn from, its rows get the prior.
         fold, settings = np.zeros_like(fold), replace(settings, learning_rate=0.0, most_rounds=1)
-    progress, n_mixtures = (
-        _begin(targets, truth, fold, settings),
-        _draw_mixtures(targets, 1, rng).shape[1],
-    )
-    pace = _set_pace(targets, np.count_nonzero(progress.weights), settings)
+    progress = _begin(targets, truth, fold, settings)
+    n_mixtures = _draw_mixtures(targets, 1, rng).shape[1]
+    pace = _set_pace(targets, int(np.count_nonzero(progress.weights)), settings)
     sample = Sample(
         codes,
         codes_by_row,

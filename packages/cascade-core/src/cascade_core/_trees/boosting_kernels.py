@@ -89,7 +89,7 @@ def run_rounds(
             return turn
         _draw_gradients(progress, pace, stretch.mixtures[turn], seeds[turn], sample, work.rows)
         bag = Bags(seeds[turn : turn + 1], folds[turn : turn + 1])
-        grow_trees(sample, bag, rules, work, grown, stretch.gains[turn:])
+        grow_trees(sample, bag, rules, work, grown, stretch.gains[turn:], None)
         trees.node_starts[turn + 1] = trees.node_starts[turn] + grown.node_starts[1]
         trees.leaf_starts[turn + 1] = trees.leaf_starts[turn] + grown.leaf_starts[1]
         nodes = trees.nodes[trees.node_starts[turn] : trees.node_starts[turn + 1]]

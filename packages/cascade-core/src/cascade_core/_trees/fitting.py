@@ -1,15 +1,17 @@
 """Growing whole forests: seeds first, then batches of trees in parallel."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from cascade_core._data.folds import NO_FOLD, HoldOut
 from cascade_core._data.targets import Targets
 from cascade_core._runtime.arrays import Floats, as_shares
+from cascade_core._runtime.memory import require_memory
 from cascade_core._runtime.monitor import Monitor
 from cascade_core._runtime.parallel import (
     ROWS_AT_ONCE,
@@ -25,12 +27,15 @@ from cascade_core._trees.growing import grow_trees
 from cascade_core._trees.nodes import Trees, join_trees
 from cascade_core._trees.sample import Sample
 from cascade_core._trees.settings import ForestSettings
+from cascade_core._trees.sparse_codes import AnyCodes, dense_rows
+from cascade_core._trees.sparse_nodes import SparseWork
 from cascade_core._trees.workspace import Rules, Workspace
 
 # About a third of a second of work, so that progress, Ctrl-C and the time budget are prompt.
 _CELL_READS_PER_BATCH = 2e8
 _NODES_PER_CALL = 1 << 18
 _SUMS_AT_ONCE = 1 << 20
+_CODES_AT_ONCE = 1 << 23
 _UNUSED_FOLD = 2**62
 
 
@@ -43,11 +48,12 @@ class _Batch(NamedTuple):
 class _Grown(NamedTuple):
     trees: Trees
     bags: Bags
-    gains: Floats
+    shares: Any
+    """A sparse array (trees, columns) of each column's share in each tree's fall in impurity."""
 
 
 def grow_forests(
-    codes: Codes,
+    codes: AnyCodes,
     targets: Targets,
     forests: Sequence[ForestSettings],
     hold_out: HoldOut | None,
@@ -70,11 +76,16 @@ def grow_forests(
         whole = _Batch(rules, bags, targets.n_outputs)
         batches.append(_cut_into_batches(whole, len(sample.labels), count_workers(n_jobs)))
     tasks = [batch for own in batches for batch in own]
-    monitor.stage("trees", sum(len(task.bags.seeds) for task in tasks))
+    n_trees_left = sum(len(task.bags.seeds) for task in tasks)
+    monitor.stage("trees", n_trees_left)
     grown: list[Forest] = []
-    pieces = []
+    pieces: list[list[_Grown]] = []
     for batch in map_tasks(_grow_batch, sample, tasks, n_jobs):
-        monitor.advance(sum(len(piece.gains) for piece in batch))
+        n_grown = sum(len(piece.bags.seeds) for piece in batch)
+        monitor.advance(n_grown)
+        if not pieces:
+            _require_room(batch, n_trees_left / n_grown)
+        n_trees_left -= n_grown
         pieces.append(batch)
         if len(pieces) == len(batches[len(grown)]):
             grown.append(_assemble([piece for batch in pieces for piece in batch], targets))
@@ -83,20 +94,24 @@ def grow_forests(
 
 
 def predict_held_out(
-    forests: Sequence[Forest], codes: Codes, hold_out: HoldOut, n_jobs: int | None, monitor: Monitor
+    forests: Sequence[Forest],
+    codes: AnyCodes,
+    hold_out: HoldOut,
+    n_jobs: int | None,
+    monitor: Monitor,
 ) -> NDArray[np.float32]:
     """Return the training rows' held-out vectors, of shape (rows, forests, outputs)."""
     n_rows = codes.shape[1]
     vectors = np.empty((n_rows, len(forests), len(forests[0].prior)), np.float32)
 
     def predict_part(part: slice) -> int:
-        own_codes = np.ascontiguousarray(codes[:, part])
+        own_codes = dense_rows(codes, part)
         for place, forest in enumerate(forests):
             vectors[part, place] = forest.predict(own_codes, hold_out.take(part))
         return int(part.stop - part.start)
 
     monitor.stage("held-out rows", n_rows)
-    at_once = min(ROWS_AT_ONCE, _SUMS_AT_ONCE // vectors.shape[2])
+    at_once = min(ROWS_AT_ONCE, _SUMS_AT_ONCE // vectors.shape[2], _CODES_AT_ONCE // len(codes))
     for n_done in map_threads(predict_part, split_range(n_rows, 64, at_once, n_jobs), n_jobs):
         monitor.advance(n_done)
     return vectors
@@ -110,8 +125,16 @@ def tree_importances(codes: Codes, targets: Targets, n_preferred: int = 0, seed:
     n_columns, n_rows = codes.shape
     rules = Rules(max_features=n_columns, max_depth=n_rows, n_preferred=int(n_preferred))
     bags = Bags(np.array([seed], np.uint64), np.array([NO_FOLD], np.int64))
-    (grown,) = _grow_batch(Sample.of(codes, targets, None), _Batch(rules, bags, targets.n_outputs))
-    return as_shares(grown.gains[0])
+    sample = Sample.of(codes, targets, None)
+    *_, gains = next(_grow_pieces(sample, _Batch(rules, bags, targets.n_outputs)))
+    return as_shares(gains[0])
+
+
+def _require_room(first_batch: list[_Grown], n_batches: float) -> None:
+    """Judge by a forest's first trees whether the rest can fit."""
+    n_bytes = sum(piece.trees.nodes.nbytes + piece.trees.leaves.nbytes for piece in first_batch)
+    advice = "Lower n_estimators, raise min_samples_leaf, or set max_depth."
+    require_memory(n_bytes * n_batches, "The trees", advice)
 
 
 def _folds_to_leave_out(sample: Sample) -> NDArray[np.int64]:
@@ -129,25 +152,33 @@ def _cut_into_batches(whole: _Batch, n_rows: int, n_workers: int) -> list[_Batch
 
 
 def _grow_batch(sample: Sample, batch: _Batch) -> list[_Grown]:
+    """Grow a batch, and shrink its gains: a tree of a wide table reads few of the columns."""
+    pieces = _grow_pieces(sample, batch)
+    return [
+        _Grown(trees, bags, sparse.csr_array(as_shares(gains))) for trees, bags, gains in pieces
+    ]
+
+
+def _grow_pieces(sample: Sample, batch: _Batch) -> Iterator[tuple[Trees, Bags, Floats]]:
     """Grow a batch, in as many calls as its trees need to pass through one buffer."""
-    n_rows, n_trees = len(sample.labels), len(batch.bags.seeds)
+    n_rows, n_columns, n_trees = len(sample.labels), len(sample.codes), len(batch.bags.seeds)
     work = Workspace.allocate(sample, batch.n_outputs)
+    sparse_work = None if sample.stored is None else SparseWork.allocate(sample.stored, work)
     room = 2 * n_rows + (_NODES_PER_CALL if n_trees > 1 else 0)
     buffer = Trees.allocate(n_trees, room, batch.n_outputs)
     seeds, folds = batch.bags.seeds.copy(), batch.bags.folds.copy()
-    gains = np.zeros((n_trees, len(sample.codes)))
-    pieces, first = [], 0
+    first = 0
     while first < n_trees:
-        rest = Bags(seeds[first:], folds[first:])
-        n_grown = grow_trees(sample, rest, batch.rules, work, buffer, gains[first:])
-        part = slice(first, first + n_grown)
-        pieces.append(_Grown(buffer.first(n_grown), Bags(seeds[part], folds[part]), gains[part]))
+        part = slice(first, first + 1 + _SUMS_AT_ONCE // n_columns)
+        bags = Bags(seeds[part], folds[part])
+        gains = np.zeros((len(bags.seeds), n_columns))
+        n_grown = grow_trees(sample, bags, batch.rules, work, buffer, gains, sparse_work)
+        done = slice(first, first + n_grown)
+        yield buffer.first(n_grown), Bags(seeds[done], folds[done]), gains[:n_grown]
         first += n_grown
-    return pieces
 
 
 def _assemble(pieces: list[_Grown], targets: Targets) -> Forest:
     bags = Bags(*map(np.concatenate, zip(*(piece.bags for piece in pieces), strict=True)))
-    gains = np.concatenate([piece.gains for piece in pieces])
-    importances = as_shares(as_shares(gains).sum(axis=0))
+    importances = as_shares(sparse.vstack([piece.shares for piece in pieces]).sum(axis=0))
     return Forest(join_trees([piece.trees for piece in pieces]), bags, targets.prior(), importances)

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cascade_core._data.folds import HoldOut
-from cascade_core._runtime.arrays import Floats
+from cascade_core._runtime.arrays import Floats, Indices
 from cascade_core._runtime.checks import require, require_array, require_offsets
 from cascade_core._trees.bagging import Bags
 from cascade_core._trees.binning import Codes
-from cascade_core._trees.nodes import PURE_LEAF, THRESHOLD_BITS, VECTOR_LEAF, Trees
+from cascade_core._trees.nodes import CHILD, DETAIL, PURE_LEAF, THRESHOLD_BITS, VECTOR_LEAF, Trees
 from cascade_core._trees.walking import Scratch, add_leaves
 
 _NEW_ROWS = HoldOut.out_of_bag(np.empty(0, np.int64))
@@ -55,6 +55,15 @@ class Forest:
         fractions, exponents = np.frexp(self.trees.leaves)
         leaves = np.ldexp(np.rint(fractions * 256) / 256, exponents)
         return replace(self, trees=self.trees._replace(leaves=leaves))
+
+    def widened(self, columns: Indices, n_columns: int) -> "Forest":
+        """Return the same trees for a wider table, of which they read these columns."""
+        nodes, importances = self.trees.nodes.copy(), np.zeros(n_columns)
+        is_split = nodes[:, CHILD] > 0
+        own = nodes[is_split, DETAIL] >> THRESHOLD_BITS
+        nodes[is_split, DETAIL] += (columns[own] - own) << THRESHOLD_BITS
+        importances[columns] = self.importances
+        return replace(self, trees=self.trees._replace(nodes=nodes), importances=importances)
 
     def check(self, n_columns: int, n_outputs: int, *, are_shares: bool = False) -> None:
         """Raise ValueError unless every walk stays inside the arrays and ends at a leaf."""

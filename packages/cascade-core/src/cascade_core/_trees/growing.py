@@ -10,6 +10,7 @@ from cascade_core._trees.bagging import Bags, bootstrap_count
 from cascade_core._trees.nodes import CHILD, DETAIL, PURE_LEAF, THRESHOLD_BITS, VECTOR_LEAF, Trees
 from cascade_core._trees.randomness import random_fraction
 from cascade_core._trees.sample import Sample, view_column
+from cascade_core._trees.sparse_nodes import SparseWork, view_sparse_column
 from cascade_core._trees.splitting import NO_COLUMN, divide_rows, find_split, is_pure, load_node
 from cascade_core._trees.workspace import Node, Rules, Workspace
 
@@ -22,11 +23,13 @@ def grow_trees(
     work: Workspace,
     trees: Trees,
     gains: Floats,
+    sparse: SparseWork | None,
 ) -> int:
     """Grow a tree for each of `bags` into `trees` while it has room, and return how many.
 
     Each tree's fold must leave it a row of some weight. `gains` (trees, columns) gets the falls in
-    impurity. A seed that draws an empty bag is replaced in place.
+    impurity. A seed that draws an empty bag is replaced in place. With `sparse` None, the
+    steps for sparse codes are not even compiled.
     """
     for tree in range(len(bags.seeds)):
         nodes = trees.nodes[trees.node_starts[tree] :]
@@ -39,7 +42,9 @@ def grow_trees(
                 break
             bags.seeds[tree] += np.uint64(1)
         work.random[0] = ~bags.seeds[tree]
-        n_nodes, n_leaves = _grow_tree(sample, n_rows, rules, work, nodes, leaves, gains[tree])
+        n_nodes, n_leaves = _grow_tree(
+            sample, n_rows, rules, work, nodes, leaves, gains[tree], sparse
+        )
         trees.node_starts[tree + 1] = trees.node_starts[tree] + n_nodes
         trees.leaf_starts[tree + 1] = trees.leaf_starts[tree] + n_leaves
     return len(bags.seeds)
@@ -77,6 +82,7 @@ def _grow_tree(
     nodes: NDArray[np.int32],
     leaves: NDArray[np.float32],
     gains: Floats,
+    sparse: SparseWork | None,
 ) -> tuple[int, int]:
     """Grow one tree on the bag. Return how many nodes and leaf vectors it has."""
     for column in range(len(sample.codes)):
@@ -93,17 +99,16 @@ def _grow_tree(
             continue
         node = load_node(rows, sample.labels, rules.l2, work)
         if not pure and depth < rules.max_depth and len(rows) >= rules.min_samples_split:
-            split = find_split(sample, rows, node, n_constant, rules, work)
+            split = find_split(sample, rows, node, n_constant, rules, work, sparse)
             if split.column != NO_COLUMN:
                 gains[split.column] += split.gain
                 nodes[index, CHILD] = n_nodes
                 nodes[index, DETAIL] = split.column << THRESHOLD_BITS | split.threshold
-                cut = start + divide_rows(
-                    view_column(sample, split.column, len(rows)),
-                    split.threshold,
-                    rows,
-                    work.spare_rows,
-                )
+                if sparse is None:
+                    view = view_column(sample, split.column, len(rows))
+                else:
+                    view = view_sparse_column(split.column, rows, sparse)
+                cut = start + divide_rows(view, split.threshold, rows, work.spare_rows)
                 inherited = (depth + 1, split.n_constant)
                 _put(work.pending[n_pending], (n_nodes + 1, cut, stop, *inherited))
                 _put(work.pending[n_pending + 1], (n_nodes, start, cut, *inherited))

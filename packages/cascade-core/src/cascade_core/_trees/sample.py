@@ -12,9 +12,35 @@ from cascade_core._runtime.jit import subkernel
 from cascade_core._trees.bagging import MAX_COUNT
 from cascade_core._trees.binning import Codes
 from cascade_core._trees.nodes import MAX_COLUMNS
+from cascade_core._trees.sparse_codes import AnyCodes, SparseCodes, take_rows
 
 _CACHED_CELLS = 1 << 21
 _ROWS_IN_A_CACHE_LINE = 64
+
+
+class StoredCells(NamedTuple):
+    """Sparse codes, listed both by column and by row."""
+
+    column_starts: NDArray[np.int64]
+    rows: NDArray[np.uint32]
+    codes: NDArray[np.uint8]
+    row_starts: NDArray[np.int64]
+    columns: NDArray[np.uint32]
+    zeros: NDArray[np.uint8]
+    """The code of each column's other cells."""
+
+    @classmethod
+    def of(cls, codes: SparseCodes) -> "StoredCells":
+        """List the cells."""
+        by_column = codes.cells.tocsc()
+        return cls(
+            by_column.indptr.astype(np.int64),
+            by_column.indices.astype(np.uint32),
+            by_column.data ^ codes.zeros.repeat(np.diff(by_column.indptr)),
+            codes.cells.indptr.astype(np.int64),
+            codes.cells.indices.astype(np.uint32),
+            codes.zeros,
+        )
 
 
 class Sample(NamedTuple):
@@ -32,9 +58,11 @@ class Sample(NamedTuple):
     same on any processor.
     """
     hold_out: HoldOut
+    stored: StoredCells | None = None
+    """The cells of a sparse table. `codes` then has its columns, but no rows."""
 
     @classmethod
-    def of(cls, codes: Codes, targets: Targets, hold_out: HoldOut | None) -> "Sample":
+    def of(cls, codes: AnyCodes, targets: Targets, hold_out: HoldOut | None) -> "Sample":
         """Arrange the rows. Without a `hold_out` plan, each is a unit of its own."""
         if len(codes) > MAX_COLUMNS:
             raise ValueError(f"Trees read at most {MAX_COLUMNS} columns; got {len(codes)}.")
@@ -45,9 +73,13 @@ class Sample(NamedTuple):
             raise ValueError("Trees need at least one row of positive weight.")
         if hold_out is None:
             hold_out = HoldOut.out_of_bag(np.arange(codes.shape[1]))
-        codes, targets = codes.take(by_class, axis=1), targets.take(by_class)
+        codes, targets = take_rows(codes, by_class), targets.take(by_class)
+        stored = None
+        if isinstance(codes, SparseCodes):
+            stored = StoredCells.of(codes)
+            codes = np.empty((len(codes), 0), np.uint8)
         amounts, hold_out = _in_fixed_point(targets), hold_out.take(by_class)
-        return cls(codes, by_row(codes), targets.labels, targets.numbers, amounts, hold_out)
+        return cls(codes, by_row(codes), targets.labels, targets.numbers, amounts, hold_out, stored)
 
 
 def by_row(codes: Codes) -> NDArray[np.uint8]:

@@ -9,7 +9,14 @@ from cascade_core._runtime.jit import subkernel
 from cascade_core._trees.best_threshold import best_threshold
 from cascade_core._trees.randomness import random_below
 from cascade_core._trees.sample import ColumnView, Sample, view_column
-from cascade_core._trees.thresholds import load_column, random_threshold
+from cascade_core._trees.sparse_nodes import (
+    TOO_MANY,
+    SparseWork,
+    enter_node,
+    merge_zeros,
+    next_to_zero,
+)
+from cascade_core._trees.thresholds import load_column, random_threshold, threshold_range
 from cascade_core._trees.workspace import Node, Rules, Workspace
 
 NO_COLUMN = -1
@@ -68,15 +75,16 @@ def find_split(
     n_constant: int,
     rules: Rules,
     work: Workspace,
+    sparse: SparseWork | None,
 ) -> Split:
     """Return the best split among `max_features` random columns, or among more if none has one.
 
     As in scikit-learn, a constant column uses up a draw. But it is read only once on each branch.
     """
-    columns = work.columns
+    columns, n_constant, undrawn_constants = _list_columns(rows, n_constant, rules, work, sparse)
     best_rank, best_score, best_column, best = -1.0, 0.0, NO_COLUMN, 0
     perfect = node.weight / _TIE_MARGIN if len(work.amounts) == 1 else np.inf
-    n_draws, next_place, undrawn_constants = 0, n_constant, n_constant
+    n_draws, next_place = 0, n_constant
     while next_place < len(columns) and (n_draws < rules.max_features or best_column == NO_COLUMN):
         if n_draws >= rules.max_features:
             undrawn_constants = 0
@@ -90,15 +98,17 @@ def find_split(
         if best_score >= perfect and column >= rules.n_preferred:
             next_place += 1
             continue
-        low, high = load_column(view_column(sample, column, len(rows)), rows, rules, work)
+        if sparse is None:
+            load_column(view_column(sample, column, len(rows)), rows, work)
+            seen, loaded = node, work
+        else:
+            seen, loaded = merge_zeros(column, rows, node, work, sparse), sparse.merged
+        low, high = threshold_range(seen.n_rows, rules, loaded)
         if low >= high:
             _swap(columns, next_place, n_constant)
             n_constant += 1
         else:
-            if rules.random_thresholds:
-                score, threshold = random_threshold(node, low, high, work)
-            else:
-                score, threshold = best_threshold(node, low, high, work)
+            score, threshold = _find_threshold(column, seen, low, high, rules, loaded, sparse)
             rank = score * _TIE_MARGIN if column < rules.n_preferred else score
             if rank > best_rank:
                 best_rank, best_score, best_column, best = rank, score, column, threshold
@@ -106,6 +116,44 @@ def find_split(
                 break
         next_place += 1
     return Split(best_column, best, max(0.0, best_score - _unsplit_score(node, work)), n_constant)
+
+
+@subkernel
+def _list_columns(
+    rows: NDArray[np.uint32],
+    n_constant: int,
+    rules: Rules,
+    work: Workspace,
+    sparse: SparseWork | None,
+) -> tuple[NDArray[np.uint32], int, int]:
+    """Return the columns to draw from, how many constants lead them, and how many there are."""
+    if sparse is not None:
+        n_present = enter_node(rows, rules, sparse)
+        if n_present != TOO_MANY:
+            return sparse.present[:n_present], 0, len(work.columns) - n_present
+    return work.columns, n_constant, n_constant
+
+
+@subkernel
+def _find_threshold(
+    column: int,
+    node: Node,
+    low: int,
+    high: int,
+    rules: Rules,
+    work: Workspace,
+    sparse: SparseWork | None,
+) -> tuple[float, int]:
+    """Return a score and its threshold. In a sparse column, zero or not tells most."""
+    if rules.random_thresholds:
+        if sparse is not None:  # noqa: SIM102  numba only drops a branch with a plain test.
+            if low == sparse.cells.zeros[column] and random_below(work.random, 2) == 0:
+                high = low + 1
+        return random_threshold(node, low, high, work)
+    score, threshold = best_threshold(node, low, high, work)
+    if sparse is not None:
+        threshold = next_to_zero(threshold, sparse.cells.zeros[column], work.codes[: node.n_rows])
+    return score, threshold
 
 
 @subkernel

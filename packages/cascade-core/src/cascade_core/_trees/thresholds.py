@@ -15,18 +15,21 @@ from cascade_core._trees.workspace import Node, Rules, Workspace
 
 
 @subkernel
-def load_column(
-    column: ColumnView, rows: NDArray[np.uint32], rules: Rules, work: Workspace
-) -> tuple[int, int]:
-    """Copy the rows' codes to `work.codes`. Thresholds from `low` to `high` - 1 are allowed."""
+def load_column(column: ColumnView, rows: NDArray[np.uint32], work: Workspace) -> None:
+    """Copy the rows' codes to `work.codes`."""
     for i in range(len(rows)):
         work.codes[i] = column.cells[rows[i] * column.stride]
+
+
+@subkernel
+def threshold_range(n_rows: int, rules: Rules, work: Workspace) -> tuple[int, int]:
+    """Return `low` and `high` for `work.codes`. Thresholds from `low` to `high` - 1 are allowed."""
     lowest = highest = work.codes[0]
-    for i in range(len(rows)):  # Apart from the loop above, this one is vectorised.
+    for i in range(n_rows):  # Apart from the loop that loads the codes, this one is vectorised.
         lowest, highest = min(lowest, work.codes[i]), max(highest, work.codes[i])
     low, high = lowest + 0, highest + 0  # As plain integers, which subtract safely.
     if low < high and (rules.min_samples_leaf > 1 or rules.min_weight_leaf > 0):
-        return _narrow_range(len(rows), low, high, rules, work)
+        return _narrow_range(n_rows, low, high, rules, work)
     return low, high
 
 
@@ -36,7 +39,7 @@ def _narrow_range(
 ) -> tuple[int, int]:
     """Return the codes up to which, from each end, it takes to fill the smallest leaf allowed."""
     for i in range(n_rows):
-        work.counts[work.codes[i]] += 1
+        work.counts[work.codes[i]] += work.sizes[i]
         work.histogram[work.codes[i]] += work.amounts[0, i]
     first, last = _leaf_end(low, high, 1, rules, work), _leaf_end(high, low, -1, rules, work)
     for code in range(low, high + 1):

@@ -54,6 +54,8 @@ class Workspace(NamedTuple):
     """`amounts[k, i]` is what the node's row i adds to its slot k."""
     codes: NDArray[np.uint8]
     """The node's rows' codes in the column being tried."""
+    sizes: NDArray[np.uint32]
+    """How many rows each of those stands for: 1, unless a sparse column's zeros are merged."""
     totals: NDArray[np.int64]
     left: NDArray[np.int64]
     histogram: NDArray[np.int64]
@@ -65,7 +67,7 @@ class Workspace(NamedTuple):
     @classmethod
     def allocate(cls, sample: Sample, n_outputs: int) -> "Workspace":
         """Make room to grow trees on this sample."""
-        (n_columns, n_rows), n_slots = sample.codes.shape, n_outputs + 1
+        n_columns, n_rows, n_slots = len(sample.codes), len(sample.labels), n_outputs + 1
         return cls(
             random=np.empty(1, np.uint64),
             columns=np.empty(n_columns, np.uint32),
@@ -77,6 +79,7 @@ class Workspace(NamedTuple):
             slot_ends=np.empty(n_slots, np.uint32),
             amounts=np.empty_like(sample.amounts),
             codes=np.empty(n_rows, np.uint8),
+            sizes=np.ones(n_rows, np.uint32),
             totals=np.empty(n_slots, np.int64),
             left=np.empty(n_slots, np.int64),
             histogram=np.zeros(N_CODES * n_slots, np.int64),

@@ -13,6 +13,7 @@ from cascade_core._constructors.scanning.window import Window
 from cascade_core._data.folds import HoldOut
 from cascade_core._data.targets import Targets
 from cascade_core._runtime.arrays import Matrix
+from cascade_core._runtime.memory import require_memory
 from cascade_core._runtime.monitor import Monitor
 from cascade_core._runtime.parallel import map_threads, split_range
 from cascade_core._trees.binning import Codes, bin_columns
@@ -49,6 +50,9 @@ def fit_grain(
     bins, _ = bin_columns(plan.layout.planes(values[for_bins]))
     patches = Patches(plan.layout, plan.window, bins, plan.with_position)
     n_drawn = _count_patches(plan.max_patches, patches, len(teaching))
+    n_made = values.shape[0] * plan.window.n_cells * len(plan.forests) * targets.n_outputs
+    advice = "Give the scanner more pooling, a larger stride or a lower max_patches."
+    require_memory(4 * n_made + n_drawn * patches.n_columns, "Scanning", advice)
     drawn = _spread_sample(len(teaching) * patches.per_row, n_drawn, rng)
     owners = teaching[drawn // patches.per_row]
     codes = _cut_sample(patches, values, owners * patches.per_row + drawn % patches.per_row, n_jobs)
