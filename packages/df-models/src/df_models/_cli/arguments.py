@@ -199,7 +199,7 @@ def _review(command: ArgumentParser) -> None:
         default=[],
         metavar="[LABEL=]SHARE",
         help="the share of each class, or of this one, that must be predicted right or "
-        "reviewed (default: 0.95, or ACCURACY if that is lower; 0 turns it off)",
+        "reviewed (default: 0.9, or ACCURACY if that is lower; 0 turns it off)",
     )
     add(
         "--validation",

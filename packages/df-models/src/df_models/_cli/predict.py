@@ -20,11 +20,12 @@ from df_models._data_files.writing import write_table
 from df_models._models.base import Predictor
 from df_models._support.progress import counting
 from df_models._use.reasons import Reasons
-from df_models._use.review import Recall, ReviewRule, review_rule
+from df_models._use.review import Recall, ReviewRule, results_for_review, warn_if_none_passes
 
 log = logging.getLogger(__name__)
 
 ROWS_EXPLAINED_AT_ONCE = 200
+NOTABLE_SHARE = 0.02
 
 
 def run(args: Namespace) -> None:
@@ -41,8 +42,7 @@ def run(args: Namespace) -> None:
     with counting("Predicting", "rows", shown=not args.quiet) as advance:
         n_rows = write_table(args.output, names, answers.batches(advance))
     if args.review and n_rows:
-        share = answers.n_marked / n_rows
-        log.info(f"{answers.n_marked:,} of {n_rows:,} rows ({share:.1%}) need review.")
+        log.info(_review_note(*answers.n_marked, n_rows))
     if args.output:
         log.info(f"Wrote {n_rows:,} predictions to {args.output}.")
 
@@ -52,9 +52,9 @@ class _Answers:
 
     def __init__(self, model: Predictor, args: Namespace) -> None:
         self._model, self._args = model, args
-        self._review = _review_rule(model, args)
+        self._review_rules = _review_rules(model, args)
         self._reasons = Reasons(model, args.reasons) if args.reasons else None
-        self.n_marked = 0
+        self.n_marked = np.zeros(len(self._review_rules), int)
 
     def batches(self, advance: Callable[[int], object]) -> Iterator[list[pa.Array]]:
         """Yield them batch by batch, and at the end report on the whole file's gaps."""
@@ -92,10 +92,11 @@ class _Answers:
             answers = list(predicted.reshape(n_rows, -1).T)
         rows = pa.array(np.arange(n_rows), mask=is_skipped)  # A null takes a null.
         results = [pa.array(column.tolist()).take(rows) for column in answers]
-        if self._review:
-            marked = self._review.marks(proba, model.classes_.searchsorted(predicted)) | is_skipped
-            self.n_marked += int(marked.sum())
-            results.append(pa.array(marked))
+        if self._review_rules:
+            chosen = model.classes_.searchsorted(predicted)
+            marked = [rule.marks(proba, chosen) | is_skipped for rule in self._review_rules]
+            self.n_marked += np.sum(marked, axis=1)
+            results.append(pa.array(marked[0]))
         if self._reasons:
             reasons = zip(*self._reasons.of(table.values, predicted, cells), strict=True)
             results += [pa.array(column, pa.string()).take(rows) for column in reasons]
@@ -115,15 +116,29 @@ def _result_names(model: Predictor, args: Namespace) -> list[str]:
     return [*names, *["review"] * bool(args.review), *reasons]
 
 
-def _review_rule(model: Predictor, args: Namespace) -> ReviewRule | None:
+def _review_rules(model: Predictor, args: Namespace) -> list[ReviewRule]:
+    """Return the rule that was asked for, and that for the accuracy alone to compare it with."""
     if args.target and not args.validation:
         raise ValueError("--target names the labels of a --validation file, and there is none.")
     if not args.review:
         if args.review_recall or args.validation:
             raise ValueError("--review-recall and --validation only serve --review. Add it.")
-        return None
+        return []
     labelled = read_labelled(args.validation, model, args) if args.validation else ()
-    return review_rule(model, args.review, _recall(args.review_recall), *labelled)
+    known = results_for_review(model, *labelled)
+    asked = ReviewRule.fit(known, args.review, _recall(args.review_recall))
+    warn_if_none_passes(asked, known, args.review)
+    return [asked, ReviewRule.fit(known, args.review, recall=0)]
+
+
+def _review_note(n_marked: int, n_for_accuracy: int, n_rows: int) -> str:
+    note = f"{n_marked:,} of {n_rows:,} rows ({n_marked / n_rows:.1%}) need review."
+    if n_marked - n_for_accuracy > NOTABLE_SHARE * n_rows:
+        note += (
+            f" The accuracy alone would take {n_for_accuracy / n_rows:.1%}; the rest keep rare "
+            "classes from slipping through. --review-recall sets how strictly."
+        )
+    return note
 
 
 def _recall(given: list[tuple[str, float]]) -> Recall:

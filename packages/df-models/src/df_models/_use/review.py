@@ -19,8 +19,8 @@ from df_models._evaluation.predictions import Predictions, predictions_of
 Recall: TypeAlias = float | Mapping[Any, float] | None
 
 CONFIDENCE_LEVEL = 0.9
-USUAL_RECALL = 0.95
-_ROWS_TO_JUDGE_A_CLASS = 20  # Of fewer, a single row is more than the share that may be missed.
+USUAL_RECALL = 0.9
+_ROWS_TO_JUDGE_A_CLASS = 20  # With fewer, its one hardest row would set a class's threshold.
 _ROWS_TO_JUDGE_THE_REST = 5
 _OTHER_ROWS = 5000
 
@@ -50,7 +50,7 @@ def needs_review(
         The share of the unmarked rows that must be right in the long run, with 90% confidence.
     recall : float or dict of label to float, optional
         The share of each true class that must be predicted right or marked, on average. By default
-        it is 0.95, or `accuracy` if that is lower; 0 turns it off. A dict changes it for the
+        it is 0.9, or `accuracy` if that is lower; 0 turns it off. A dict changes it for the
         classes that it names. Other classes of fewer than 20 rows are judged together.
     X_val, y_val : table and labels, optional
         Labelled rows on which to set the thresholds, such as last month's.
@@ -69,15 +69,17 @@ def needs_review(
     >>> model.score(X[1::2][passes], y[1::2][passes]) >= 0.97
     True
     """
-    rule = review_rule(model, accuracy, recall, X_val, y_val)
+    known = results_for_review(model, X_val, y_val)
+    rule = ReviewRule.fit(known, accuracy, recall)
+    warn_if_none_passes(rule, known, accuracy)
     proba = model.predict_proba(X)
     return rule.marks(proba, model.classes_.searchsorted(model.decide(proba)))
 
 
-def review_rule(
-    model: Any, accuracy: float, recall: Recall, X_val: Any = None, y_val: ArrayLike | None = None
-) -> "ReviewRule":
-    """Set the rule of `needs_review`, and warn if it lets no row pass."""
+def results_for_review(
+    model: Any, X_val: Any = None, y_val: ArrayLike | None = None
+) -> Predictions:
+    """Return the predictions on which the thresholds are set."""
     if not isinstance(model, BaseCascadeClassifier):
         cause = ", which is never simply right or wrong" if is_regressor(model) else ""
         raise ValueError(
@@ -86,8 +88,11 @@ def review_rule(
     check_is_fitted(model)
     if (X_val is None) != (y_val is None):
         raise ValueError("X_val and y_val must be given together.")
-    known = predictions_of(model, X_val, y_val)
-    rule = ReviewRule.fit(known, accuracy, recall)
+    return predictions_of(model, X_val, y_val)
+
+
+def warn_if_none_passes(rule: "ReviewRule", known: Predictions, accuracy: float) -> None:
+    """Say why every row will be marked, if it will."""
     if rule.least_confidence == math.inf:
         warnings.warn(
             f"Every row needs review: the model's results on {len(known.true):,} {known.rows} do "
@@ -96,7 +101,6 @@ def review_rule(
             UserWarning,
             stacklevel=3,
         )
-    return rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,19 +117,22 @@ class ReviewRule:
         """Set the thresholds on predictions whose truth is known."""
         check_number("accuracy", accuracy, low=0, high=1)
         truth, chosen = known.numbered(known.true), known.numbered(known.predicted)
-        usual = min(accuracy, USUAL_RECALL)
-        watches = tuple(
-            (classes, _most_suspicion(known.proba, chosen, truth, classes, target))
-            for classes, target in _targets(known, truth, recall, usual)
-            if target > 0
-        )
+        targets = _targets(known, truth, recall, min(accuracy, USUAL_RECALL))
+        watches, marked = [], np.zeros(len(truth), bool)
+        # The largest first: a small class, whose threshold is the least sure, may then need none.
+        for classes, target in sorted(targets, key=lambda each: -np.isin(truth, each[0]).sum()):
+            suspicion, is_member = _suspicion(known.proba, chosen, classes), np.isin(truth, classes)
+            is_missed = is_member & (chosen != truth) & ~marked
+            most = _most_suspicion(suspicion, is_member, is_missed, target) if target else math.inf
+            watches.append((classes, most))
+            marked |= suspicion > most
+        if marked.all():
+            return cls(math.inf, ())
         # The accuracy is promised of the rows that pass, so its threshold is set on those.
-        (rows,) = np.nonzero(~cls(-math.inf, watches).marks(known.proba, chosen))
-        if not len(rows):
-            return cls(math.inf, watches)
+        (rows,) = np.nonzero(~marked)
         gate = CumulativeScreener(target_accuracy=accuracy, confidence_level=CONFIDENCE_LEVEL)
         gate.fit(known.proba[rows, chosen[rows]], (chosen == truth)[rows])
-        return cls(gate.threshold_, watches)
+        return cls(gate.threshold_, tuple(watches))
 
     def marks(self, proba: Floats, chosen: Indices) -> NDArray[np.bool_]:
         """Say which rows need review, from their probabilities and predicted class numbers."""
@@ -171,14 +178,12 @@ def _suspicion(proba: NDArray[np.floating], chosen: Indices, classes: Indices) -
 
 
 def _most_suspicion(
-    proba: Floats, chosen: Indices, truth: Indices, classes: Indices, target: float
+    suspicion: Floats, is_member: NDArray[np.bool_], is_missed: NDArray[np.bool_], target: float
 ) -> float:
-    is_member = np.isin(truth, classes)
     # Counting one more row, as missed, makes the target hold for a new row and not just for these.
     target = min(1.0, target * (1 + 1 / is_member.sum()))
     # The other rows only offer places for the threshold, so a sample of them does.
-    rows = is_member | (np.arange(len(truth)) % (1 + len(truth) // _OTHER_ROWS) == 0)
-    is_missed = is_member & (chosen != truth)
+    rows = is_member | (np.arange(len(is_member)) % (1 + len(is_member) // _OTHER_ROWS) == 0)
     gate = CumulativeScreener(target_accuracy=0, target_recall={True: target})
-    gate.fit(-_suspicion(proba, chosen, classes)[rows], ~is_missed[rows], y=is_member[rows])
+    gate.fit(-suspicion[rows], ~is_missed[rows], y=is_member[rows])
     return -gate.threshold_

@@ -128,7 +128,7 @@ def plot_review(
 
     ax = style.axes_or_new(ax, height=3.7)
     shares, accuracy = 1 - n_passing[kept] / len(truth), n_right[kept] / n_passing[kept]
-    legend = {"the least sure rows first": ax.plot(shares, accuracy, color=style.BLUE)[0]}
+    legend = {"least sure first": ax.plot(shares, accuracy, color=style.BLUE)[0]}
     if points:
         legend["the table's settings"] = ax.plot(*np.transpose(points), "o", color=style.ORANGE)[0]
     style.legend_above(ax, list(legend.values()), legend)
