@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from cascade_core._data.cells import Cells, Levels
 from cascade_core._data.containers import open_new_rows
 from cascade_core._data.encoder import TableEncoder
+from cascade_core._data.table import Table
 
 
 def given_cells(encoder: TableEncoder, X: Any) -> NDArray[Any]:
@@ -16,7 +17,7 @@ def given_cells(encoder: TableEncoder, X: Any) -> NDArray[Any]:
     They are floats if all are numbers, and else objects. Dates are ISO text. A missing cell is NaN,
     as is each cell of a column that was left out of training, unless `X` has it.
     """
-    source = open_new_rows(X)
+    source = open_new_rows(X.values if isinstance(X, Table) else X)
     kept = dict.fromkeys(column.position for column in encoder.columns_)
     places = dict(zip(kept, encoder._locate(source, encoder).tolist(), strict=True))
     left_out = (at for at in range(encoder.n_features_in_) if at not in kept)

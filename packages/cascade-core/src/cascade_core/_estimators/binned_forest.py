@@ -9,11 +9,13 @@ from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
+from cascade_core._data.background import Background
 from cascade_core._data.encoder import learn_table
 from cascade_core._data.folds import HoldOut
 from cascade_core._data.labels import read_labels, read_numbers, weigh_classes
 from cascade_core._data.table import Table
 from cascade_core._data.targets import Targets, TargetScale
+from cascade_core._estimators.for_users import check_for_users
 from cascade_core._estimators.partitions import over_partitions
 from cascade_core._runtime.arrays import Floats, as_shares
 from cascade_core._runtime.checks import check_choice, check_weights, require
@@ -51,6 +53,7 @@ class BinnedForest(TreeEstimator):
         settings = ForestSettings.of(self)
         check_choice("oob_score", self.oob_score, (False, True))
         hold_out = HoldOut.out_of_bag(np.arange(len(targets.labels))) if self.oob_score else None
+        self.background_ = Background.of(table, targets.weights)
         monitor = self.make_monitor()
         with monitor.watching():
             self.bins_, codes = bin_table(table.values, self.n_jobs)
@@ -79,6 +82,7 @@ class BinnedForest(TreeEstimator):
         self.bins_.check()
         require(self.bins_.n_columns == len(self.encoder_.columns_), "bins and columns disagree")
         self.forest_.check(self.bins_.n_columns, n_outputs, are_shares=are_shares)
+        check_for_users(self, n_outputs, is_regression=not are_shares)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "forest_")

@@ -1,4 +1,4 @@
-"""What a cascade keeps only so that it can be explained and reported on, also once it is loaded."""
+"""What a model keeps only so that it can be explained and reported on, also once it is loaded."""
 
 from typing import Any
 

@@ -63,7 +63,12 @@ SAVED_STATE = SavedState(
     attributes={
         TransformerMixin: {"_sklearn_output_config": dict[str, str]},
         **tables.ATTRIBUTES,
-        BinnedForest: {"bins_": Bins, "forest_": Forest, "oob_score_": float},
+        BinnedForest: {
+            "bins_": Bins,
+            "forest_": Forest,
+            "oob_score_": float,
+            "background_": Background,
+        },
         BinnedForestClassifier: {"classes_": np.ndarray, "oob_decision_function_": np.ndarray},
         BinnedForestRegressor: {"scale_": TargetScale, "oob_prediction_": np.ndarray},
         BaseCascade: {

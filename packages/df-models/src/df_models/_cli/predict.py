@@ -42,7 +42,7 @@ def run(args: Namespace) -> None:
     with counting("Predicting", "rows", shown=not args.quiet) as advance:
         n_rows = write_table(args.output, names, answers.batches(advance))
     if args.review and n_rows:
-        log.info(_review_note(*answers.n_marked, n_rows))
+        log.info(_review_note(answers.n_marked[0], answers.n_marked[1], n_rows))
     if args.output:
         log.info(f"Wrote {n_rows:,} predictions to {args.output}.")
 

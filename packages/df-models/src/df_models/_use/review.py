@@ -61,12 +61,12 @@ def needs_review(
 
     Examples
     --------
-    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.datasets import load_digits
     >>> from df_models import GCForestClassifier
-    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> X, y = load_digits(return_X_y=True)
     >>> model = GCForestClassifier(max_layers=1, random_state=0).fit(X[::2], y[::2])
-    >>> passes = ~needs_review(model, X[1::2], 0.97)
-    >>> model.score(X[1::2][passes], y[1::2][passes]) >= 0.97
+    >>> passes = ~needs_review(model, X[1::2], 0.98)
+    >>> model.score(X[1::2][passes], y[1::2][passes]) >= 0.98
     True
     """
     known = results_for_review(model, X_val, y_val)
