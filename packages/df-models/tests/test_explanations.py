@@ -116,6 +116,11 @@ def test_shaps_plots_draw_it(explanation):
         plt.close("all")
 
 
+def test_cells_of_other_types_become_text_that_shap_can_show(path):
+    found = explain(load(path), X[:1].assign(seen=X["seen"].dt.date))
+    assert found.data[0, 4] == X["seen"][0].strftime("%Y-%m-%d")
+
+
 def test_the_walks_give_exact_shapley_values_where_columns_act_in_pairs():
     def answer(rows):
         return (rows[:, 0] * rows[:, 1] + np.sin(rows[:, 2]) + rows[:, 3] * rows[:, 0])[:, None]

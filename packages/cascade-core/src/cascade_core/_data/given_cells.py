@@ -1,5 +1,6 @@
 """A table's cells as the user gave them, to show beside what a model made of them."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,14 @@ from cascade_core._data.cells import Cells, Levels
 from cascade_core._data.containers import open_new_rows
 from cascade_core._data.encoder import TableEncoder
 from cascade_core._data.table import Table
+from cascade_core._data.values import spell
 
 
 def given_cells(encoder: TableEncoder, X: Any) -> NDArray[Any]:
     """Return the cells of `X` in the order of the training table's columns.
 
-    They are floats if all are numbers, and else objects. Dates are ISO text. A missing cell is NaN,
-    as is each cell of a column that was left out of training, unless `X` has it.
+    They are floats if all are numbers, and else numbers and text. Dates are ISO text. A missing cell
+    is NaN, as is each cell of a column that was left out of training, unless `X` has it.
     """
     source = open_new_rows(X.values if isinstance(X, Table) else X)
     kept = dict.fromkeys(column.position for column in encoder.columns_)
@@ -36,7 +38,8 @@ def given_cells(encoder: TableEncoder, X: Any) -> NDArray[Any]:
 
 def _as_given(cells: Cells) -> NDArray[Any]:
     if isinstance(cells, Levels):
-        return np.array([*cells.levels, np.nan], dtype=object)[cells.codes]
+        levels = [each if isinstance(each, str | Real) else spell(each) for each in cells.levels]
+        return np.array([*levels, np.nan], dtype=object)[cells.codes]
     if cells.kind == "number":
         return cells.values
     is_known = ~np.isnan(cells.values)

@@ -91,9 +91,10 @@ def _results(model: AnyCascade, predictions: Predictions) -> dict[str, Any]:
     shared = {"headlines": headlines(predictions), "held_out": next(iter(held_out.values()))}
     if not is_classifier(model):
         return shared | {"targets": target_names(model), "by_output": by_output(predictions)}
-    reviewed = reviews(predictions_of(model), predictions)
-    points = [(each.share, each.accuracy) for each in reviewed if each.share < 1]
-    return shared | {"reviews": reviewed, "review_points": points}
+    known = predictions_of(model)
+    usual, unguarded = (reviews(known, predictions, recall) for recall in (None, 0))
+    points = [(each.share, each.accuracy) for each in usual + unguarded if each.share < 1]
+    return shared | {"reviews": usual, "unguarded_reviews": unguarded, "review_points": points}
 
 
 def _top_formulas(model: AnyCascade) -> list[tuple[int, Any]]:

@@ -57,14 +57,14 @@ def by_output(predictions: Predictions) -> list[list[str]]:
     return [[spelt(key, each[output]) for key, each in errors.items()] for output in outputs]
 
 
-def reviews(known: Predictions, predictions: Predictions) -> list[Reviewed]:
+def reviews(known: Predictions, predictions: Predictions, recall: float | None) -> list[Reviewed]:
     """Set the thresholds on `known` rows, as `needs_review` does, and try them on `predictions`."""
     chosen = predictions.numbered(predictions.predicted)
     is_wrong = chosen != predictions.numbered(predictions.true)
     labels, codes, sizes = np.unique(predictions.true, return_inverse=True, return_counts=True)
     found = []
     for target in _REVIEW_TARGETS:
-        passes = ~ReviewRule.fit(known, target).marks(predictions.proba, chosen)
+        passes = ~ReviewRule.fit(known, target, recall).marks(predictions.proba, chosen)
         accuracy = 1 - is_wrong[passes].mean() if passes.any() else np.nan
         missed = np.bincount(codes, passes & is_wrong) / sizes
         found.append(

@@ -52,7 +52,7 @@ def plot_precision_recall(
         precision, recall, _ = precision_recall_curve(is_own, predictions.proba[:, number])
         # The last point, of no recall, is only a convention.
         kept = np.unique(
-            np.searchsorted(-recall[:-1], -np.linspace(0, 1, _POINTS_IN_A_CURVE), "right") - 1
+            np.searchsorted(-recall[:-1], -np.linspace(0, 1, _POINTS_IN_A_CURVE)[1:], "right") - 1
         )
         lines += ax.plot(recall[kept], precision[kept], linewidth=1.5)
         if (picked := is_own[chosen == number]).size:
