@@ -191,7 +191,7 @@ def test_a_validation_file_is_judged_as_scikit_learn_would(dforest):
     auc = metrics.roc_auc_score(other["outcome"], proba[:, 1])
     assert figures(out, "AUC")[0] == pytest.approx(100 * auc, abs=0.06)
     loss = metrics.log_loss(other["outcome"], proba)
-    assert figures(out, "log loss")[0] == pytest.approx(loss, rel=1e-3)
+    assert figures(out, "log loss")[0] == pytest.approx(loss, abs=6e-4)
     dforest("report m other.csv")
     assert "200 test rows" in Path("m.html").read_text(encoding="utf-8")
 

@@ -15,4 +15,6 @@ def spelt(metric: str, score: float, *, sign: str = "", digits: int = 4) -> str:
         return "-"
     if metric in IN_PERCENT:
         return f"{100 * score:.1f}{sign}"
+    if metric == "log_loss":
+        return f"{score:.3f}"
     return f"{score:,.0f}" if 10**digits <= abs(score) < 1e12 else f"{score:.{digits}g}"
