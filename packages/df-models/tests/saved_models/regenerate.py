@@ -76,7 +76,9 @@ def main():
     expected, explained = {}, {}
     for name, model in models().items():
         table = X.select("a", "b", "c", "ok") if "scanning" in name else X
-        model.fit(table, amount if "regressor" in name else labels)
+        y = pl.Series("amount", amount if "regressor" in name else labels)
+        is_validated = name in ("gcforestcs", "gcforest_regressor")
+        model.fit(table, y, **({"X_val": table[:40], "y_val": y[:40]} if is_validated else {}))
         if "scoring" in model.get_params():
             model.set_params(scoring=type(model)().scoring)
         df_models.save(model, FOLDER / f"{name}.dforest")
