@@ -16,8 +16,8 @@ from cascade_core._data.values import spell
 def given_cells(encoder: TableEncoder, X: Any) -> NDArray[Any]:
     """Return the cells of `X` in the order of the training table's columns.
 
-    They are floats if all are numbers, and else numbers and text. Dates are ISO text. A missing cell
-    is NaN, as is each cell of a column that was left out of training, unless `X` has it.
+    They are floats if all are numbers, and else numbers and text. Dates are ISO text. A missing
+    cell is NaN, as is each cell of a column that was left out of training, unless `X` has it.
     """
     source = open_new_rows(X.values if isinstance(X, Table) else X)
     kept = dict.fromkeys(column.position for column in encoder.columns_)
