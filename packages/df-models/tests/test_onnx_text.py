@@ -96,3 +96,9 @@ def test_thousands_of_categories_are_found_in_another_case():
 @pytest.mark.parametrize("names", [(), ("",), ("", "a")])
 def test_a_blank_cell_is_no_category(names):
     assert assert_read_alike([Column("cells", "category", 0, names)], ["", " ", "A"])[0] == -1
+
+
+def test_a_category_too_long_for_a_pattern_is_found_by_its_spelling():
+    names = ("long " * 20_000 + "name", "short")
+    codes = assert_read_alike([Column("cells", "category", 0, names)], [names[0], "SHORT"])
+    assert_array_equal(codes.ravel(), [0, 1])

@@ -49,6 +49,7 @@ def _in_other_spellings(code_of: dict[str, int], cells: Value) -> Value:
     loose = {name: _meaning(meaning) for name, meaning in meanings.items() if counts[meaning] == 1}
 
     def is_among(names: list[str]) -> Value:
+        names = [name for name in names if len(name) <= _LETTERS_IN_A_PATTERN]
         patterns = tidied_to(names)
         if alike := [loose[name] for name in names if name in loose]:
             patterns.append(f"[{SPACE}]*(?i:{either(alike)})[{SPACE}]*")
@@ -101,5 +102,5 @@ def _word(word: str) -> str:
 
 def _letter(letter: str) -> str:
     if "!" <= letter <= "~":
-        return any_of([letter, chr(ord(letter) + _TO_FULL_WIDTH)])
+        return any_of(letter + chr(ord(letter) + _TO_FULL_WIDTH))
     return any_of(letter)

@@ -6,6 +6,7 @@ pattern lists the spellings that Python would have made alike.
 
 import unicodedata
 from collections.abc import Iterable
+from functools import cache
 
 from cascade_core.toolkit import tidy
 from df_models._onnx.graph import Value
@@ -30,7 +31,8 @@ def either(patterns: Iterable[str]) -> str:
     return distinct[0] if len(distinct) == 1 else f"(?:{'|'.join(distinct)})"
 
 
-def any_of(letters: Iterable[str]) -> str:
+@cache
+def any_of(letters: str) -> str:
     """Match one of the letters, whether its accents are stored with it or after it."""
     distinct = list(dict.fromkeys(letters))
     whole = literal("".join(distinct))

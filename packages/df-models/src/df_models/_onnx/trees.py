@@ -48,7 +48,7 @@ def predict_forest(forest: Forest, codes: Value) -> Value:
     if step == 0:
         raise ValueError(f"Cannot export a tree of more than {_EXACT_IN_FLOAT32:,} leaves.")
     sums = total(
-        _sum_leaves(_some(forest.trees, start, start + step), codes)
+        _sum_leaves(_with_splits(_some(forest.trees, start, start + step)), codes)
         for start in range(0, forest.n_trees, step)
     )
     return sums / forest.n_trees
@@ -69,6 +69,16 @@ def _some(trees: Trees, start: int, stop: int) -> Trees:
         trees.leaves[at_leaves[0] : at_leaves[-1]],
         at_leaves - at_leaves[0],
     )
+
+
+def _with_splits(trees: Trees) -> Trees:
+    """Turn each tree of one leaf into a split and two such leaves: in ONNX a root is a split."""
+    sizes = np.diff(trees.node_starts)
+    is_lone = sizes == 1
+    nodes = trees.nodes.repeat(np.where(is_lone, 3, 1).repeat(sizes), axis=0)
+    starts = np.append(0, (sizes + 2 * is_lone).cumsum())
+    nodes[starts[:-1][is_lone]] = 1, 0
+    return trees._replace(nodes=nodes, node_starts=starts)
 
 
 def _sum_leaves(trees: Trees, codes: Value) -> Value:
@@ -98,22 +108,18 @@ def _walk(trees: Trees, leaf_numbers: NDArray[np.intp], codes: Value) -> Value:
     """Return the number of the leaf that each row reaches in each tree: (rows, trees)."""
     (child, detail), roots = trees.nodes.T, trees.node_starts[:-1]
     tree, is_leaf = _tree_of_each_node(trees), child <= 0
-    # ONNX lists splits and leaves apart. A tree of one leaf gets a split that leads to it twice.
     is_split = ~is_leaf
-    is_split[roots] = True
-    (splits,) = np.nonzero(is_split)
-    left = np.where(is_leaf[splits], splits, roots[tree[splits]] + child[splits])
-    right = left + ~is_leaf[splits]
-    tests = np.where(is_leaf[splits], 0, detail[splits])
-    split_places = is_split.cumsum() - 1
-    places = np.where(is_leaf, is_leaf.cumsum() - 1 + _UNUSED_LEAVES, split_places)
+    left, tests = roots[tree[is_split]] + child[is_split], detail[is_split]
+    right = left + 1
+    # ONNX numbers splits and leaves apart.
+    places = np.where(is_leaf, is_leaf.cumsum() + _UNUSED_LEAVES, is_split.cumsum()) - 1
     return codes.apply(
         "TreeEnsemble",
         n_targets=len(roots),
-        tree_roots=split_places[roots].tolist(),
+        tree_roots=places[roots].tolist(),
         nodes_featureids=(tests >> THRESHOLD_BITS).tolist(),
         nodes_splits=(tests & THRESHOLD_MASK).astype(np.float32),
-        nodes_modes=np.full(len(splits), _BRANCH_IF_AT_MOST, np.uint8),
+        nodes_modes=np.full(len(tests), _BRANCH_IF_AT_MOST, np.uint8),
         nodes_truenodeids=places[left].tolist(),
         nodes_trueleafs=is_leaf[left].astype(int).tolist(),
         nodes_falsenodeids=places[right].tolist(),

@@ -48,7 +48,7 @@ def _ending(word: str, end: str) -> str:
 
 def _spelt(word: str) -> str:
     forms = _other_forms()
-    return "".join(any_of([letter, *forms.get(letter, ())]) + f"[{INVISIBLE}]*" for letter in word)
+    return "".join(any_of(letter + forms.get(letter, "")) + f"[{INVISIBLE}]*" for letter in word)
 
 
 def _is_sign(word: str) -> bool:
@@ -56,10 +56,10 @@ def _is_sign(word: str) -> bool:
 
 
 @cache
-def _other_forms() -> dict[str, list[str]]:
+def _other_forms() -> dict[str, str]:
     """For each letter, the others that become it in tidied lower-case text."""
-    forms = defaultdict(list, {"\u03c2": ["\u03a3"]})  # Sigma has two lower cases.
+    forms = defaultdict(str, {"\u03c2": "\u03a3"})  # Sigma has two lower cases.
     for letter in map(chr, range(_LAST_CASED_LETTER + 1)):
         if letter.isalnum() and (lower := tidy(letter).lower()) != letter:
-            forms[lower].append(letter)
+            forms[lower] += letter
     return dict(forms)
