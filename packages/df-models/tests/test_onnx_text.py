@@ -78,6 +78,7 @@ def test_categories_are_found_as_the_encoder_finds_them():
         " padded ",
         "\uff31",
     ]
+    names += ["\u0130zmir"]
     cells = in_other_forms([*names, "7", "7.0", "+7", "70", "1.5", "-02.", "2", "-0.0", ".0", "1"])
     cells += ["false", "new\tyork", "newyork", "xay (z)", "12000", "Infinity", "q", "\uff27old", ""]
     paddings = ["{}", " {}\t", "\ufeff{}", "{}\xa0", "{} \0\0", "{}x"]

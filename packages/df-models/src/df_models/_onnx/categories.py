@@ -13,6 +13,8 @@ from df_models._onnx.patterns import SPACE, any_of, either, matches, tidied_to
 
 _LETTERS_IN_A_PATTERN = 4000  # RE2 limits the size of an expression.
 _TO_FULL_WIDTH = 0xFEE0
+_FOLDED_INTO_TWO = {"ss": "\xdf", "i\u0307": "\u0130"}
+"""RE2 ignores case only where one letter becomes one."""
 _TRUTHS = {Decimal(0): ["false"], Decimal(1): ["true"]}
 _NO_TEXT = r"[^\s\S]"
 
@@ -97,10 +99,12 @@ def _meaning(meaning: Hashable) -> str:
 
 
 def _word(word: str) -> str:
-    return "".join("(?:ss|\xdf)" if x == "ss" else _letter(x) for x in re.findall("ss|.", word))
+    return "".join(map(_letter, re.findall("|".join([*_FOLDED_INTO_TWO, "."]), word)))
 
 
 def _letter(letter: str) -> str:
+    if letter in _FOLDED_INTO_TWO:
+        return either(["".join(map(_letter, letter)), _FOLDED_INTO_TWO[letter]])
     if "!" <= letter <= "~":
         return any_of(letter + chr(ord(letter) + _TO_FULL_WIDTH))
     return any_of(letter)
