@@ -4,9 +4,7 @@ It follows the package's version: a name here changes only when the middle numbe
 siblings pin that number. `docs/architecture.md` says what each group is for.
 """
 
-from cascade_core._cascade.blending import _LEAST_PROBABILITY as LEAST_PROBABILITY
-from cascade_core._cascade.blending import _SCORES_TO_LOGITS as SCORES_TO_LOGITS
-from cascade_core._cascade.blending import AS_SCORES, Blend
+from cascade_core._cascade.blending import AS_SCORES, LEAST_PROBABILITY, SCORES_TO_LOGITS, Blend
 from cascade_core._cascade.layer import Layer
 from cascade_core._cascade.model import Cascade
 from cascade_core._cascade.repeats import Memory
@@ -14,7 +12,7 @@ from cascade_core._constructors.columns.calendar import Calendar
 from cascade_core._constructors.columns.categories import CategoryStatistics
 from cascade_core._constructors.scanning.grain import Grain
 from cascade_core._constructors.transformers import Transformed
-from cascade_core._data.categories import _meaning as category_meaning
+from cascade_core._data.categories import category_meaning
 from cascade_core._data.cell_reader import CellReader, Fault, Unread
 from cascade_core._data.cells import Cells, Levels, Numbers, cells_of
 from cascade_core._data.containers import CellTable, take_rows
@@ -27,12 +25,12 @@ from cascade_core._data.number_spellings import number_in
 from cascade_core._data.readings import NO_TEXT, NO_VALUE, SPREADSHEET_ERRORS
 from cascade_core._data.targets import Targets, TargetScale
 from cascade_core._data.values import as_number, name_key, spell, tidy
-from cascade_core._data.words import _UNSPACED as UNSPACED
+from cascade_core._data.words import UNSPACED
 from cascade_core._decision.rule import DecisionRule
 from cascade_core._decision.scoring import Scorer, Truth
+from cascade_core._learners.network import Network
 from cascade_core._learners.ridge_scores import RidgeScores
-from cascade_core._learners.standardising import _FARTHEST as FARTHEST_SCORE
-from cascade_core._learners.standardising import Standardiser
+from cascade_core._learners.standardising import FARTHEST_SCORE, Standardiser
 from cascade_core._runtime.arrays import Floats, Indices, Matrix, dense
 from cascade_core._runtime.checks import (
     check_choice,
@@ -84,6 +82,7 @@ __all__ = [
     "Levels",
     "Matrix",
     "Memory",
+    "Network",
     "Numbers",
     "ReadsTables",
     "RidgeScores",

@@ -17,6 +17,7 @@ from cascade_core._cascade.layer import Learner, fit_learners, in_vector_order
 from cascade_core._cascade.recipe import Recipe
 from cascade_core._cascade.signal import unexplained_share
 from cascade_core._learners.layer_data import LayerData
+from cascade_core._learners.network_fitting import NetworkSettings
 from cascade_core._learners.ridge import RidgeSettings
 from cascade_core._trees.boosting import BoostSettings
 from cascade_core._trees.settings import ForestSettings
@@ -81,6 +82,8 @@ def _in_small(learner: Learner) -> Learner:
         return replace(learner, n_estimators=min(_TREES, learner.n_estimators))
     if isinstance(learner, BoostSettings):
         return replace(learner, learning_rate=0.5, n_folds=2, most_rounds=25, patience=2)
+    if isinstance(learner, NetworkSettings):
+        return NetworkSettings(n_folds=2, steps_per_root=2.5, most_width=64)
     return RidgeSettings(150) if isinstance(learner, RidgeSettings) else learner
 
 
@@ -88,6 +91,8 @@ def _at_scale(learner: Learner, n_rows: int, least_leaf: int) -> Learner:
     if isinstance(learner, ForestSettings):
         share = min(1, _ROWS_FOR_A_TREE / n_rows)
         return replace(learner, least_leaf=max(least_leaf, learner.least_leaf), bag_share=share)
+    if isinstance(learner, NetworkSettings):
+        return replace(learner, n_folds=4)
     if not isinstance(learner, BoostSettings):
         return learner
     # Many rows can fill deep trees, which get as far in fewer rounds.

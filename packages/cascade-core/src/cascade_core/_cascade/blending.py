@@ -25,8 +25,8 @@ Vectors = NDArray[np.float32]
 AS_SCORES = -1.0
 """Stands for the floor of a learner that gives least-squares scores, not probabilities."""
 
-_SCORES_TO_LOGITS = 10.0
-_LEAST_PROBABILITY = 1e-12
+SCORES_TO_LOGITS = 10.0
+LEAST_PROBABILITY = 1e-12
 _CELLS_AT_ONCE = 1 << 21
 _NEWTON_STEPS = 20
 _CLEAR_GAIN = 10.0
@@ -34,6 +34,8 @@ _CLEAR_GAIN = 10.0
 _LEAST_WEIGHT = 0.05
 _LEAST_TRUST = 0.4
 _PULL = 1.0
+_PULL_TOGETHER = 15.0
+"""Few rows can fix the total of the learners' weights, but not how to share it out."""
 _PULL_IN_REGRESSION = 10.0
 
 
@@ -58,10 +60,10 @@ class Blend:
             for weight, member in zip(self.weights, members, strict=True):
                 answers[part] += weight * member
         if self.floors is not None:
-            answers[:, self.prior < _LEAST_PROBABILITY] = -np.inf  # Classes given no weight.
+            answers[:, self.prior < LEAST_PROBABILITY] = -np.inf  # Classes given no weight.
             softmax(answers)
-            answers *= 1 - _LEAST_PROBABILITY
-            answers += _LEAST_PROBABILITY / answers.shape[1]
+            answers *= 1 - LEAST_PROBABILITY
+            answers += LEAST_PROBABILITY / answers.shape[1]
         return answers
 
     def check(self, n_learners: int, n_outputs: int) -> None:
@@ -133,6 +135,10 @@ class Panel:
 
     def _least_log_loss(self, opinions: Floats, usual: Floats) -> tuple[Floats, float]:
         of_truth = np.einsum("kor,or->k", opinions, self._truth * self._weights)
+        n_learners = len(usual) - 1 - self._has_earlier
+        pull = _PULL * np.eye(len(usual))
+        if n_learners > 1:
+            pull[:n_learners, :n_learners] += _PULL_TOGETHER * (np.eye(n_learners) - 1 / n_learners)
 
         def judge(weights: Floats) -> tuple[float, Floats]:
             logits = np.einsum("k,kor->or", weights, opinions)
@@ -140,16 +146,16 @@ class Panel:
             proba = np.exp(logits - tops)
             totals = proba.sum(axis=0)
             loss = (self._weights * (np.log(totals) + tops)).sum() - (weights * of_truth).sum()
-            return loss + _PULL / 2 * ((weights - usual) ** 2).sum(), proba / totals
+            return loss + (weights - usual) @ pull @ (weights - usual) / 2, proba / totals
 
         weights, (loss, proba) = usual, judge(usual)
         for _ in range(_NEWTON_STEPS):
             expected = opinions * proba
             means = expected.sum(axis=1)
-            slope = (means * self._weights).sum(axis=1) - of_truth + _PULL * (weights - usual)
+            slope = (means * self._weights).sum(axis=1) - of_truth + pull @ (weights - usual)
             curvature = np.einsum("kor,lor->kl", expected * self._weights, opinions)
             curvature -= np.einsum("kr,lr->kl", means * self._weights, means)
-            curvature += _PULL * np.eye(len(usual))
+            curvature += pull
             step = _minimise(curvature, curvature @ weights - slope) - weights
             while (tried := judge(weights + step))[0] > loss and np.abs(step).max() > 1e-6:
                 step /= 2
@@ -188,9 +194,9 @@ def _members(
         yield from (*own, np.zeros((1, 1)) if earlier is None else earlier[rows], prior[None])
         return
     for vector, floor in zip(own, floors, strict=True):
-        yield _SCORES_TO_LOGITS * vector if floor == AS_SCORES else np.log(np.abs(vector) + floor)
-    yield np.zeros((1, 1)) if earlier is None else np.log(earlier[rows] + _LEAST_PROBABILITY)
-    yield np.log(prior[None] + _LEAST_PROBABILITY)
+        yield SCORES_TO_LOGITS * vector if floor == AS_SCORES else np.log(np.abs(vector) + floor)
+    yield np.zeros((1, 1)) if earlier is None else np.log(earlier[rows] + LEAST_PROBABILITY)
+    yield np.log(prior[None] + LEAST_PROBABILITY)
 
 
 def _minimise(curvature: Floats, pull: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,9 +11,12 @@ from numpy.typing import NDArray
 from cascade_core._cascade.blending import AS_SCORES, Blend, Vectors
 from cascade_core._cascade.blocks import Columns, join_codes, join_values
 from cascade_core._cascade.repeats import LEAST_STRENGTH, Copies
+from cascade_core._data.table import Table, numbered_columns
 from cascade_core._data.targets import Targets
 from cascade_core._learners.foreign import ForeignLearner, fit_foreign
 from cascade_core._learners.layer_data import LayerData
+from cascade_core._learners.network import Network
+from cascade_core._learners.network_fitting import NetworkSettings, fit_network
 from cascade_core._learners.ridge import RidgeLearner, RidgeSettings, as_learner, fit_ridge
 from cascade_core._runtime.arrays import Floats, as_shares
 from cascade_core._runtime.checks import require, require_array
@@ -24,7 +27,7 @@ from cascade_core._trees.forest import Forest
 from cascade_core._trees.settings import ForestSettings
 from cascade_core._trees.sparse_codes import dense_rows
 
-Learner: TypeAlias = ForestSettings | BoostSettings | RidgeSettings | Any
+Learner: TypeAlias = ForestSettings | BoostSettings | NetworkSettings | RidgeSettings | Any
 """What is to be fitted: one of ours, or any scikit-learn estimator."""
 
 
@@ -46,7 +49,7 @@ class Answers(NamedTuple):
 class Layer:
     """A fitted layer. It reads its blocks of columns, then the previous layer's vectors.
 
-    Its own vectors come in the order of the fields: forests, boosters, others, ridge scores.
+    Its own vectors come in the order of the fields, from the forests to the ridge scores.
     """
 
     blocks: tuple[int, ...]
@@ -54,6 +57,8 @@ class Layer:
     """The bins of the previous layer's vectors; None at layer 1."""
     forests: tuple[Forest, ...]
     boosters: tuple[Booster, ...]
+    networks: tuple[Network, ...]
+    """They read the first block only, as the ridge scores do, and the previous layer's vectors."""
     foreign: tuple[ForeignLearner, ...]
     ridge: RidgeLearner | None
     """It reads the first block only. From a column beside its out-of-fold summary, a linear model
@@ -70,8 +75,12 @@ class Layer:
     @property
     def n_vectors(self) -> int:
         """The number of vectors that it gives a row."""
-        n_ridge = 0 if self.ridge is None else 2
-        return len(self.forests) + len(self.boosters) + len(self.foreign) + n_ridge
+        return sum(self._counts)
+
+    @property
+    def _counts(self) -> tuple[int, ...]:
+        kinds = self.forests, self.boosters, self.networks, self.foreign
+        return (*map(len, kinds), 0 if self.ridge is None else 2)
 
     @property
     def n_trees(self) -> int:
@@ -82,7 +91,7 @@ class Layer:
     @property
     def importances(self) -> Floats:
         """Of shape (vectors, input columns)."""
-        learners: tuple[Any, ...] = (*self.forests, *self.boosters, *self.foreign)
+        learners: tuple[Any, ...] = (*self.forests, *self.boosters, *self.networks, *self.foreign)
         rows = [learner.importances for learner in learners]
         if self.ridge is not None:
             rows += list(self.ridge.importances)
@@ -104,6 +113,9 @@ class Layer:
         codes = dense_rows(join_codes(every))
         trees: tuple[Forest | Booster, ...] = (*self.forests, *self.boosters)
         vectors: list[NDArray[Any]] = [learner.predict(codes) for learner in trees]
+        if self.networks:
+            values = join_values([inputs[0], *every[len(inputs) :]])
+            vectors += [network.predict(values) for network in self.networks]
         if self.foreign:
             values = join_values(every)
             vectors += [learner.predict(values) for learner in self.foreign]
@@ -131,11 +143,10 @@ class Layer:
     def floors(self, targets: Targets) -> Floats:
         """Return what a blend adds to each vector's probabilities, so that 0 has a logarithm.
 
-        A forest's 0 only means that no tree voted for the class. A booster's tail is its own.
+        A forest's 0 only means that no tree voted for the class. Other tails are their own.
         """
         least = 2 / (np.count_nonzero(targets.weights) * targets.n_outputs)
-        counts = len(self.forests), len(self.boosters), len(self.foreign), 2 * bool(self.ridge)
-        return np.repeat([least, least / 10, least, AS_SCORES], counts)
+        return np.repeat([least, least / 10, least / 10, least, AS_SCORES], self._counts)
 
     def check(self, widths: Sequence[int], n_outputs: int, is_regression: bool) -> None:
         """Raise ValueError unless it is safe for input of these widths: blocks, then vectors."""
@@ -150,6 +161,8 @@ class Layer:
             forest.check(sum(widths), n_outputs, are_shares=not is_regression)
         for booster in self.boosters:
             booster.check(sum(widths), n_outputs)
+        for network in self.networks:
+            network.check(widths[0] + widths[-1], sum(widths), n_outputs)
         if self.ridge is not None:
             n_columns, scores = sum(widths), self.ridge.scores
             scores.check(widths[0])
@@ -174,7 +187,7 @@ def fit_learners(
     codes, plan = join_codes(every), data.hold_out
     running = data.n_jobs, data.monitor
     settings = [each for each in learners if isinstance(each, ForestSettings)]
-    forests, boosters, foreign, ridge = [], [], [], None
+    forests, boosters, networks, foreign, ridge = [], [], [], [], None
     vectors: list[NDArray[Any]] = []
     if settings:
         forests = grow_forests(codes, data.targets, settings, plan, data.rng, *running)
@@ -188,6 +201,12 @@ def fit_learners(
             )
             boosters.append(booster)
             vectors.append(held_out)
+        elif isinstance(each, NetworkSettings):
+            network, held_out = _fit_network(
+                each, [inputs[0], *every[len(inputs) :]], len(codes), data
+            )
+            networks.append(network)
+            vectors.append(held_out)
         elif not isinstance(each, RidgeSettings):
             learner, held_out = fit_foreign(each, join_values(every), data)
             foreign.append(learner)
@@ -195,14 +214,25 @@ def fit_learners(
         elif fitted := fit_ridge(data, each.n_landmarks):
             ridge = as_learner(fitted[0], len(codes))
             vectors += np.hsplit(fitted[1], 2)
-    layer = Layer(blocks, enhanced_bins, tuple(forests), tuple(boosters), tuple(foreign), ridge)
-    return layer, _stack(vectors)
+    by_kind = tuple(forests), tuple(boosters), tuple(networks), tuple(foreign), ridge
+    return Layer(blocks, enhanced_bins, *by_kind), _stack(vectors)
+
+
+def _fit_network(
+    settings: NetworkSettings, read: list[Columns], n_columns: int, data: LayerData
+) -> tuple[Network, Floats]:
+    """Fit on the first block and any enhanced vector, which lead and end a layer's columns."""
+    values, n_first = join_values(read), len(data.table.columns)
+    names = data.table.columns + numbered_columns(values.shape[1] - n_first)
+    network, held_out = fit_network(settings, replace(data, table=Table(values, names)))
+    importances = np.insert(network.importances, n_first, np.zeros(n_columns - len(names)))
+    return replace(network, importances=importances), held_out
 
 
 def in_vector_order(learners: Sequence[Learner]) -> list[Learner]:
     """Sort learners as a layer holds them."""
-    places = {ForestSettings: 0, BoostSettings: 1, RidgeSettings: 3}
-    return sorted(learners, key=lambda learner: places.get(type(learner), 2))
+    places = {ForestSettings: 0, BoostSettings: 1, NetworkSettings: 2, RidgeSettings: 4}
+    return sorted(learners, key=lambda learner: places.get(type(learner), 3))
 
 
 def side_by_side(vectors: Vectors) -> NDArray[np.float32]:

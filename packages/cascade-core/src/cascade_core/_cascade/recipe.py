@@ -7,6 +7,7 @@ from cascade_core._cascade.seams import Wiring
 from cascade_core._cascade.signal import unexplained_share
 from cascade_core._data.targets import Targets
 from cascade_core._learners.layer_data import LayerData
+from cascade_core._learners.network_fitting import NetworkSettings
 from cascade_core._learners.ridge import RidgeSettings
 from cascade_core._runtime.budget import Budget
 from cascade_core._trees.boosting import BoostSettings
@@ -36,10 +37,9 @@ class Recipe:
 
     @property
     def reads_only_codes(self) -> bool:
-        """Whether all the learners are our trees, which have no use for added columns' numbers."""
-        learners = (*self.learners, self.final_estimator)
-        are_trees = (isinstance(each, ForestSettings | BoostSettings | None) for each in learners)
-        return all(are_trees)
+        """Whether all the learners are our own, which have no use for added columns' numbers."""
+        own = ForestSettings | BoostSettings | NetworkSettings | None
+        return all(isinstance(each, own) for each in (*self.learners, self.final_estimator))
 
     def is_large(self, targets: Targets, is_sparse: bool) -> bool:
         """Tell whether time is to be spent only where it pays.
@@ -57,11 +57,12 @@ class Recipe:
         """
         learners = list(self.learners)
         has_many_classes = data.classes is not None and len(data.classes) > _MOST_BOOSTED_CLASSES
-        # Deeper down, boosting seldom repays its time. On a large table, an audition decides.
-        last_boosted = 2 if data.targets.is_regression else 1
-        if has_many_classes or (data.layer > last_boosted and not is_large):
-            others = [each for each in learners if not isinstance(each, BoostSettings)]
-            learners = others or learners
+        # Deeper down, only forests repay their time. On a large table, an audition decides.
+        is_deep = data.layer > (2 if data.targets.is_regression else 1) and not is_large
+        sit_out = (BoostSettings,) * (has_many_classes or is_deep) + (NetworkSettings,) * (
+            data.layer > 1
+        )
+        learners = [each for each in learners if not isinstance(each, sit_out)] or learners
         if data.enhanced is None or data.prediction is None:
             return learners + [RidgeSettings()] * self.ridge_scores
         n_rows, n_columns = data.table.values.shape

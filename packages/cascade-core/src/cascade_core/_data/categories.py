@@ -53,7 +53,7 @@ class CategoryFinder:
         name = spell(level)
         if (code := self._by_name.get(name, self._by_name.get(tidy(name)))) is not None:
             return code
-        codes = self._by_meaning.get(_meaning(name), [])
+        codes = self._by_meaning.get(category_meaning(name), [])
         return np.nan if len(codes) > 1 and isinstance(level, str) else self._only(codes, level)
 
     def _only(self, codes: list[int], value: Any) -> float:
@@ -66,7 +66,7 @@ class CategoryFinder:
 
     @cached_property
     def _by_meaning(self) -> dict[Hashable, list[int]]:
-        return self._grouped(_meaning)
+        return self._grouped(category_meaning)
 
     def _grouped(self, key: Callable[[str], Hashable]) -> dict[Hashable, list[int]]:
         codes = defaultdict(list)
@@ -75,7 +75,7 @@ class CategoryFinder:
         return dict(codes)
 
 
-def _meaning(name: str) -> Hashable:
+def category_meaning(name: str) -> Hashable:
     """Return a name's number, with no rounding of a long integer, or else its plainest spelling."""
     plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
     if (whole := plain.removesuffix(".0")).isdecimal():

@@ -17,10 +17,10 @@ from cascade_core._runtime.arrays import Floats
 FEWEST_ROWS = 3
 """What fewer rows say is not kept: it teaches nothing, and might tell who they are."""
 
-_UNSPACED = "\u3040-\u30ff\u4e00-\u9fff"  # Chinese and Japanese, where each sign counts as a word.
-WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]{{2,}}"
+UNSPACED = "\u3040-\u30ff\u4e00-\u9fff"  # Chinese and Japanese, where each sign counts as a word.
+WORD = rf"[{UNSPACED}]|[^\W{UNSPACED}]{{2,}}"
 """A word of lower-cased text. Saved models hold words that it found, so it must not change."""
-_SPACED_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]*[^\W\d{_UNSPACED}]\S*")
+_SPACED_WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]*[^\W\d{UNSPACED}]\S*")
 
 _MOST_WORDS = 300
 _COMMONEST = 3  # Kept whatever the targets are.

@@ -13,13 +13,13 @@ from cascade_core._runtime.linear_algebra import multiply
 
 _F1_ROUNDS = 12
 _F1_DAMPING = 0.5
-_F1_TILT = 0.1
+_F1_TILT = 0.05
 """A rare class's first hit is worth more than F1's slope says, so sizes to this power divide p."""
 _F1_CAUTION = 0.7
 """For the same reason, and as held-out F1 runs high, a class asks only this share of F1 / 2."""
 _F1_PRIOR_ROWS = 2.0
 """Tiny classes' F1 is mostly noise, so each is pulled to the mean as if by this many rows."""
-_F1_NOISE = 0.01
+_F1_NOISE = 0.02
 """A rule that is more than this behind the largest probability on held-out rows gives way to it."""
 
 

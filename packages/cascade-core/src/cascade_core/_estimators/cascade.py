@@ -27,6 +27,7 @@ from cascade_core._estimators.binned_forest import (
     BinnedForestClassifier,
     BinnedForestRegressor,
 )
+from cascade_core._learners.network_fitting import NetworkSettings
 from cascade_core._runtime.arrays import Floats, Matrix, as_shares
 from cascade_core._runtime.budget import Budget
 from cascade_core._runtime.checks import check_choice, check_number, require, require_array
@@ -46,8 +47,9 @@ class BaseCascade(TreeEstimator):
         What each layer has. "random", "extra" and "completely_random" are forests, which follow
         the tree parameters here; pass a binned forest for one with settings of its own. "boosted"
         and "boosted_extra" are boosted trees, with the best or with random thresholds. They size
-        themselves, and sit out above 32 classes. Any scikit-learn estimator is fitted out of
-        fold, and gets medians for missing cells if it needs them.
+        themselves, and sit out above 32 classes. "network" is a small neural network. Where there
+        are forests, these three serve the first layers only. Any scikit-learn estimator is fitted
+        out of fold, and gets medians for missing cells if it needs them.
     noisy_leaf_size : int
         From layer 2 on, a leaf has at least this many rows times (1 - R²)², where R² is that of
         the layer before. So clean data gets full trees, and noisy data smaller ones.
@@ -101,7 +103,7 @@ class BaseCascade(TreeEstimator):
         The layer that gave each of those predictions. Not saved.
     """
 
-    learners: Sequence[Any] = ("random", "extra", "boosted", "boosted_extra")
+    learners: Sequence[Any] = ("random", "extra", "boosted", "boosted_extra", "network")
     final_estimator: Any = None
     noisy_leaf_size: int = 20
     cv: Any = None
@@ -219,7 +221,11 @@ class BaseCascade(TreeEstimator):
 
     def _read_learner(self, parameter: str, learner: Any, method: str) -> Any:
         if isinstance(learner, str):
-            check_choice(f"A learner's kind in {parameter}", learner, KINDS + BOOSTED_KINDS)
+            check_choice(
+                f"A learner's kind in {parameter}", learner, (*KINDS, *BOOSTED_KINDS, "network")
+            )
+            if learner == "network":
+                return NetworkSettings()
             if learner in BOOSTED_KINDS:
                 return BoostSettings.of(learner)
             return ForestSettings.of(self, kind=learner)

@@ -15,7 +15,7 @@ _NUMERIC = -1
 _MOST_LEVELS = 32
 _MOST_SPARSE_COLUMNS = 1024
 _LEVEL_SCALE = 1.5  # Two categories then lie about as far apart as two values of a number do.
-_FARTHEST = 1e6
+FARTHEST_SCORE = 1e6
 _CELLS_TO_MEASURE = 1 << 20
 
 
@@ -67,7 +67,7 @@ class Standardiser:
         """Return the outputs of some rows, few enough to be held dense."""
         terms = _read_terms(values, self.columns, self.levels)
         with np.errstate(over="ignore"):
-            scores = np.clip((terms - self.centres) / self.units, -_FARTHEST, _FARTHEST)
+            scores = np.clip((terms - self.centres) / self.units, -FARTHEST_SCORE, FARTHEST_SCORE)
         scores[np.isnan(scores)] = 0
         scores /= np.sqrt(1 + (scores / self.reach) ** 2)
         for first in range(MAX_WIDTH, scores.shape[1], MAX_WIDTH):

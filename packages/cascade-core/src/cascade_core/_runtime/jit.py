@@ -22,7 +22,15 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     The machine code is cached on disk where a folder is writable, until the kernel or anything
     that it calls or reads changes.
     """
-    options = {**_OPTIONS, "no_cfunc_wrapper": True}
+    return _compiled(function, {**_OPTIONS, "no_cfunc_wrapper": True})
+
+
+def blas_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Do as `kernel` for a function that calls `np.dot`, which needs reference counts."""
+    return _compiled(function, {**_OPTIONS, "no_cfunc_wrapper": True, "_nrt": True})
+
+
+def _compiled(function: Callable[P, R], options: dict[str, Any]) -> Callable[P, R]:
     dispatcher = numba.njit(**options)(function)
     with suppress(RuntimeError):  # No folder is writable: compile again in each process.
         dispatcher._cache = KernelCache(function, options)

@@ -29,6 +29,7 @@ from cascade_core._estimators.binned_forest import (
 from cascade_core._estimators.cascade import BaseCascade
 from cascade_core._estimators.classifier import BaseCascadeClassifier, CascadeClassifier
 from cascade_core._estimators.regressor import BaseCascadeRegressor, CascadeRegressor
+from cascade_core._learners.network import Network
 from cascade_core._learners.ridge import RidgeLearner
 from cascade_core._learners.ridge_scores import RidgeScores
 from cascade_core._learners.standardising import Standardiser
@@ -58,7 +59,7 @@ SAVED_STATE = SavedState(
         *(DecisionRule, DecisionRules, HeldOutSummary),
         *(Blend, Block, Cascade, Copies, Layer, LayerRecord, Memory),
         *(Grain, Layout, Patches, Window),
-        *(RidgeLearner, RidgeScores, Standardiser, Transformed),
+        *(Network, RidgeLearner, RidgeScores, Standardiser, Transformed),
     ),
     attributes={
         TransformerMixin: {"_sklearn_output_config": dict[str, str]},

@@ -37,7 +37,7 @@ _NEW_FIELDS: dict[type, dict[str, Any]] = {
         "ridge_scores": False,
     },
     DecisionRule: {"least_merit": -math.inf},
-    Layer: {"boosters": (), "ridge": None, "blend": None},
+    Layer: {"boosters": (), "networks": (), "ridge": None, "blend": None},
     Memory: {"hashes_codes": True},
     Standardiser: {"reach": math.inf},
 }

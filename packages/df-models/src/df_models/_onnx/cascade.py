@@ -73,7 +73,7 @@ class _Passage:
         codes = [self._codes_of(block) for block in layer.blocks]
         if self._enhanced is not None and layer.enhanced_bins is not None:
             codes.append(encode(layer.enhanced_bins, self._enhanced))
-        vectors = learner_vectors(layer, self._values[layer.blocks[0]], join(codes))
+        vectors = learner_vectors(layer, self._values[layer.blocks[0]], self._enhanced, join(codes))
         self._enhanced = join(vectors)
         self._latest = answer(layer, vectors, self._copies, self._latest, self._n_classes)
         return self._latest.final

@@ -7,8 +7,9 @@ import numpy as np
 
 from cascade_core.toolkit import AS_SCORES, LEAST_PROBABILITY, SCORES_TO_LOGITS, Blend, Layer
 from df_models._onnx.arithmetic import as_shares, softmax
-from df_models._onnx.graph import Value, total
+from df_models._onnx.graph import Value, join, total
 from df_models._onnx.memory import Copies
+from df_models._onnx.networks import predict_network
 from df_models._onnx.refusals import name_of
 from df_models._onnx.ridge import ridge_scores
 from df_models._onnx.trees import predict_booster, predict_forest
@@ -21,7 +22,9 @@ class Answers(NamedTuple):
     final: Value
 
 
-def learner_vectors(layer: Layer, first_block: Value, codes: Value) -> list[Value]:
+def learner_vectors(
+    layer: Layer, first_block: Value, enhanced: Value | None, codes: Value
+) -> list[Value]:
     """Return each learner's vector, rounded to float32 as the next layer's bins expect."""
     if layer.foreign:
         fitted = (fold.estimator for learner in layer.foreign for fold in learner.models)
@@ -33,6 +36,9 @@ def learner_vectors(layer: Layer, first_block: Value, codes: Value) -> list[Valu
         )
     vectors = [predict_forest(forest, codes) for forest in layer.forests]
     vectors += [predict_booster(booster, codes) for booster in layer.boosters]
+    for network in layer.networks:
+        read = first_block if enhanced is None else join([first_block, enhanced])
+        vectors.append(predict_network(network, read))
     if layer.ridge is not None:
         vectors += ridge_scores(layer.ridge.scores, first_block)
     return [vector.cast(np.float32).cast(np.float64) for vector in vectors]

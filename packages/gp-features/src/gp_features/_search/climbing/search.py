@@ -25,8 +25,6 @@ _GAIN = 2.0
 _PATIENCE = 2
 # With a fitness above this share, one generation without gain is enough to stop.
 _LITTLE_LEFT = 0.75
-# The context is within reach if this many generations at the present pace would catch it up.
-_HORIZON = 3.0
 
 
 def climb(shared: tuple[Data, Plan], population: Population) -> Outcome:
@@ -92,8 +90,9 @@ def _run(climber: Climber, n_generations: int, context_nats: float) -> list[tupl
         recent = best[-1 - patience :]
         is_stuck = len(recent) > patience and recent[-1] - recent[0] < _GAIN
         pace = (recent[-1] - recent[0]) / (len(recent) - 1) if len(recent) > 1 else np.inf
-        is_outrun = climber.members[0].nats + _HORIZON * pace < context_nats
-        if len(log) == n_generations or is_stuck or is_outrun:
+        if len(log) == n_generations or is_stuck:
+            return log
+        if climber.members[0].nats + (n_generations - len(log)) * pace < context_nats:
             return log
         climber.advance()
 
