@@ -175,7 +175,7 @@ def test_grains_take_turns_and_each_is_fitted_once():
     read = [(layer, grain) for layer, grain, _ in cascade.constructed_columns()]
     assert [grain.patches.window.size[0] for _, grain in read] == [6, 7, 6]
     assert read[0][1] is read[2][1]
-    assert [record.columns for record in cascade.history_] == [72, 32 + 6 * 4, 72 + 2 * 4]
+    assert [record.columns for record in cascade.history_] == [72, 32 + 7 * 4, 72 + 2 * 4]
 
 
 @pytest.mark.parametrize("channels_first", [False, True])

@@ -114,4 +114,4 @@ def test_the_table_is_never_dense():
     forest.fit(X, y).predict(X)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 5000 * 60_000 / 5
+    assert peak < 5000 * 60_000 / 3  # As codes, the dense table would take a byte for each cell.

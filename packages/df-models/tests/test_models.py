@@ -210,7 +210,7 @@ def test_ridge_scores_are_out_of_fold():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(300, 400)), rng.integers(2, size=300)
     model = CascadeClassifier(constructor=RidgeConstructor(), **QUICK).fit(X, y)
-    assert model.history_[1].columns == 400 + 2 * 2 + 6 * 2
+    assert model.history_[1].columns == 400 + 2 * 2 + 7 * 2
     assert model.held_out_score_ < 0.6
 
 

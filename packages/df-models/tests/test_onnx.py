@@ -153,7 +153,11 @@ def test_rows_leave_at_the_same_gates_even_if_they_tie_with_them(n_classes, cali
     X = pd.DataFrame(rng.integers(14, size=(1500, 3)), columns=["a", "b", "c"])
     y = (X["a"] * 14 + X["b"] + (rng.random(1500) < X["c"] / 30)) * n_classes // 197
     model = GCForestCSClassifier(
-        **layers(3), learners=["random"] * 3, ridge_scores=False, calibrate=calibrate
+        **layers(3),
+        learners=["random"] * 3,
+        ridge_scores=False,
+        calibrate=calibrate,
+        large_table=None,
     ).fit(X[:1000], y[:1000].astype(str))
     assert len(set(model.exit_layer(X))) > 1
     session = assert_agrees(model, X)

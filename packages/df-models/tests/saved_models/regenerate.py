@@ -46,7 +46,7 @@ def models():
     # A score that always improves keeps every layer, so that the files hold all kinds of state.
     scores = iter(range(10**6))
     deep = {**forest, "max_layers": 2, "scoring": lambda *_, **__: next(scores)}
-    deep["learners"] = ("random", "boosted")
+    deep["learners"] = ("random", "boosted", "network")
     gp = {"population_size": 12, "n_generations": 3, "n_features_per_class": 2}
     scanner = core.MultiGrainedScanner(shape=(2, 2), windows=[(1, 2)], **forest)
     folds = StratifiedKFold(2, shuffle=True, random_state=0)

@@ -26,6 +26,8 @@ _FEWEST_ROWS, _MOST_ROWS = 3000, 16_000
 _TREES = 24
 _PRICE = 0.04
 """The share by which a learner must lower the held-out loss, on two classes."""
+_BESIDE_SCANNING = 0.02
+"""Scanning takes so long that any learner is cheap beside it."""
 _SLACK = 0.1
 """Added to the loss, as a share of the prior's: near 0, a few rows would decide any ratio."""
 _ROWS_FOR_A_TREE = 50_000
@@ -58,12 +60,13 @@ def audition(
     fewest = int(data.prediction is None)  # A model needs a first layer.
     team = team or [0] * fewest
     loss, slack = weigh(team), _SLACK * weigh([])
+    discount = _BESIDE_SCANNING if recipe.scans else 1
     while len(team) > fewest:
         without = {member: weigh([each for each in team if each != member]) for member in team}
         worth = {m: (without[m] - loss) / _price(learners[m], n_outputs) for m in team}
         weakest = min(team, key=worth.__getitem__)
         n_cells = n_rows * n_outputs * sum(len(places[member]) for member in team)
-        if worth[weakest] > loss + slack and n_cells <= _MOST_VECTOR_CELLS:
+        if worth[weakest] > discount * (loss + slack) and n_cells <= _MOST_VECTOR_CELLS:
             break
         team.remove(weakest)
         loss = without[weakest]

@@ -27,9 +27,6 @@ from cascade_core._runtime.budget import Interrupting, OutOfTimeError
 from cascade_core._runtime.memory import require_memory
 from cascade_core._runtime.monitor import Monitor
 
-_MOST_ENHANCED_CELLS = 1 << 25
-"""A further layer would hold several copies of larger vectors than these, for little gain."""
-
 
 class Stage(NamedTuple):
     """The cascade as far as one layer, and what it says of the training rows."""
@@ -102,7 +99,7 @@ class Growth:
             survivors = stage.survivors.after(
                 stage.prediction.final, record.gate, self.targets, self.rng
             )
-            if survivors is None or stage.vectors.size > _MOST_ENHANCED_CELLS:
+            if survivors is None or not self.recipe.affords_a_layer_on(stage.vectors):
                 break
             try:
                 stage, record, verdict = timed._grow(stage, survivors)

@@ -13,7 +13,7 @@ from cascade_core._runtime.checks import require, require_array
 _MOST_ROWS = 32
 _ROWS_AVERAGED = 5
 _ROWS_SAMPLED = 1024
-_CELLS_SAMPLED = 1 << 21
+_CELLS_SAMPLED = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)

@@ -199,6 +199,7 @@ class BaseCascade(TreeEstimator):
             blend_layers=self.blend_layers,
             ridge_scores=self.ridge_scores,
             large_table=self.large_table if self.calibrate else None,
+            scans=self.scanner is not None,
             max_layers=self.max_layers,
             patience=self.patience,
             tol=self.tol,

@@ -23,6 +23,7 @@ from cascade_core._runtime.parallel import map_threads
 
 _CHECKS = 12
 _WARM_UP = 20
+_MOST_INPUTS = 1024
 _MOST_CELLS = 1 << 25
 _ROWS_IN_A_CHECK = 2000
 _PROBES = 200
@@ -37,9 +38,10 @@ class NetworkSettings:
     """The number of steps, for the square root of the number of rows."""
     most_width: int = 128
 
-    def plan(self, n_rows: int) -> "_Plan":
+    def plan(self, n_rows: int, is_regression: bool) -> "_Plan":
         """Return the sizes for so many rows."""
-        n_steps = max(100, round(self.steps_per_root * math.sqrt(n_rows)))
+        # Numbers can be learnt more exactly than classes, which takes longer.
+        n_steps = max(100, round(self.steps_per_root * math.sqrt(n_rows))) * (1 + is_regression)
         width = min(self.most_width, 64 if n_rows < 5000 else 128)
         rate = 0.015 * min(1, 300 / n_steps) ** 0.4
         steps = np.arange(1, n_steps + 1)
@@ -66,7 +68,7 @@ def fit_network(settings: NetworkSettings, data: LayerData) -> tuple[Network, Fl
     All folds go back to the one check at which their summed loss was least, as in boosting.
     """
     values, targets, rng = data.table.values, data.targets, data.rng
-    standardiser = Standardiser.of(data.table, rng)
+    standardiser = Standardiser.of(data.table, rng, _MOST_INPUTS)
     folds = list_folds(data.hold_out, targets.labels, rng, settings.n_folds)
     pool, weights = targets.sample(_MOST_CELLS // (standardiser.width + 1), rng)
     inputs = np.empty((len(pool), standardiser.width + 1), np.float32)
@@ -76,7 +78,10 @@ def fit_network(settings: NetworkSettings, data: LayerData) -> tuple[Network, Fl
 
     list(map_threads(read_part, runs(len(pool), standardiser), data.n_jobs))
     lessons, start, spreads = _prepare(inputs, targets.take(pool)._replace(weights=weights))
-    plan, seeds = settings.plan(len(pool)), rng.integers(2**63, size=len(folds))
+    plan, seeds = (
+        settings.plan(len(pool), targets.is_regression),
+        rng.integers(2**63, size=len(folds)),
+    )
     held_out = np.empty((len(targets.labels), targets.n_outputs))
 
     def train_fold(fold: int) -> list[_Check]:

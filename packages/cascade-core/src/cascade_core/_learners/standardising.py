@@ -10,7 +10,6 @@ from cascade_core._data.table import Table
 from cascade_core._runtime.arrays import Floats, Matrix, dense, fullest_columns
 from cascade_core._runtime.checks import require, require_array
 
-MAX_WIDTH = 256
 _NUMERIC = -1
 _MOST_LEVELS = 32
 _MOST_SPARSE_COLUMNS = 1024
@@ -23,7 +22,7 @@ _CELLS_TO_MEASURE = 1 << 20
 class Standardiser:
     """A *term* is a numeric column's z-score, or an indicator of one frequent category.
 
-    Missing cells count as the mean. More than `MAX_WIDTH` terms are added up, with random signs,
+    Missing cells count as the mean. More than `most_width` terms are added up, with random signs,
     into that many outputs: unlike a choice of columns, this cannot leak the labels.
     """
 
@@ -34,9 +33,10 @@ class Standardiser:
     """Signed. What a term's distance from its centre is divided by."""
     reach: float = 3.0
     """Scores are bent so that none gets beyond this, or one outlier would be far from all rows."""
+    most_width: int = 256
 
     @classmethod
-    def of(cls, table: Table, rng: np.random.Generator) -> "Standardiser":
+    def of(cls, table: Table, rng: np.random.Generator, most_width: int = 256) -> "Standardiser":
         """Measure the terms on a sample of the rows."""
         n_rows, read = table.values.shape[0], np.arange(table.values.shape[1])
         if sparse.issparse(table.values):
@@ -53,15 +53,16 @@ class Standardiser:
         centres, spreads = _measure(_read_terms(sample, columns, levels))
         units = np.where(levels == _NUMERIC, spreads, 1 / _LEVEL_SCALE)
         (varying,) = np.nonzero(spreads > 0)
-        if len(varying) > MAX_WIDTH:
+        if len(varying) > most_width:
             varying = rng.permutation(varying)
             units = units * rng.choice([-1, 1], len(units))
-        return cls(read[columns[varying]], levels[varying], centres[varying], units[varying])
+        kept = read[columns[varying]], levels[varying], centres[varying], units[varying]
+        return cls(*kept, most_width=most_width)
 
     @property
     def width(self) -> int:
         """The number of outputs. Term t goes to output t % width."""
-        return min(len(self.columns), MAX_WIDTH)
+        return min(len(self.columns), self.most_width)
 
     def transform(self, values: Matrix) -> Floats:
         """Return the outputs of some rows, few enough to be held dense."""
@@ -70,14 +71,14 @@ class Standardiser:
             scores = np.clip((terms - self.centres) / self.units, -FARTHEST_SCORE, FARTHEST_SCORE)
         scores[np.isnan(scores)] = 0
         scores /= np.sqrt(1 + (scores / self.reach) ** 2)
-        for first in range(MAX_WIDTH, scores.shape[1], MAX_WIDTH):
-            further = scores[:, first : first + MAX_WIDTH]
+        for first in range(self.most_width, scores.shape[1], self.most_width):
+            further = scores[:, first : first + self.most_width]
             scores[:, : further.shape[1]] += further
-        return np.ascontiguousarray(scores[:, :MAX_WIDTH])
+        return np.ascontiguousarray(scores[:, : self.most_width])
 
     def sources(self, n_columns: int) -> sparse.csr_array:
         """Return the share of each output that comes from each column."""
-        outputs = np.arange(len(self.columns)) % MAX_WIDTH
+        outputs = np.arange(len(self.columns)) % self.most_width
         shares = 1 / np.bincount(outputs)[outputs]
         return sparse.csr_array((shares, (outputs, self.columns)), (self.width, n_columns))
 
@@ -88,7 +89,10 @@ class Standardiser:
         require_array("the terms' centres", self.centres, np.float64, len(self.columns))
         require_array("the terms' units", self.units, np.float64, len(self.columns))
         is_known = (self.columns >= 0) & (self.columns < n_columns)
-        require(is_known.all() and self.units.all() and self.reach >= 1, "a term is not valid")
+        require(is_known.all() and self.units.all(), "a term is not valid")
+        require(
+            self.reach >= 1 and 1 <= self.most_width <= 2**16, "the terms' limits are not valid"
+        )
 
 
 def _frequent(cells: Floats) -> list[int]:

@@ -39,7 +39,7 @@ _NEW_FIELDS: dict[type, dict[str, Any]] = {
     DecisionRule: {"least_merit": -math.inf},
     Layer: {"boosters": (), "networks": (), "ridge": None, "blend": None},
     Memory: {"hashes_codes": True},
-    Standardiser: {"reach": math.inf},
+    Standardiser: {"reach": math.inf, "most_width": 256},
 }
 
 

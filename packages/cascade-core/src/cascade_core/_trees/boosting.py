@@ -30,6 +30,7 @@ _CELLS_IN_A_STRETCH = 1 << 22
 _L2 = 1.0
 """Added to each leaf's hessians, as a number of rows."""
 _SHARE_DRAWN = 0.7
+_ROWS_TO_TRUST = 1500
 _DENSE_CELLS, _FEWEST_COLUMNS = 1 << 23, 128
 """How much of a sparse table is read."""
 
@@ -224,7 +225,12 @@ def _set_pace(targets: Targets, n_teaching: int, settings: BoostSettings) -> Pac
     # So that no sum overflows: a drawn row's amounts are at most a few times the mean row's.
     largest = (1 + np.abs(targets.numbers).max(initial=0)) * targets.weights.max()
     unit = float(2.0**50 / (largest * len(targets.weights) * targets.n_outputs))
-    return Pace(settings.learning_rate, _L2, n_drawn, unit, settings.patience, settings.tol)
+    # The loss of few held-out rows is a noisy guide, and their rounds are cheap.
+    doubt = float(
+        np.clip(math.sqrt(_ROWS_TO_TRUST * settings.n_folds / len(targets.weights)), 1, 3)
+    )
+    patience, tol = round(doubt * settings.patience), settings.tol / doubt
+    return Pace(settings.learning_rate, _L2, n_drawn, unit, patience, tol)
 
 
 def _draw_mixtures(targets: Targets, n_rounds: int, rng: np.random.Generator) -> Floats:

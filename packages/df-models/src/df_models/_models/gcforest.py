@@ -110,6 +110,7 @@ class DBCForestClassifier(_ScreeningForest):
 
     bin_size: int = 100
     large_table: int | None = 4000
+    patience: int = 1
 
     def wiring(self) -> Wiring:
         """Return the binned gate."""
