@@ -13,10 +13,8 @@ from cascade_core._runtime.linear_algebra import multiply
 
 _F1_ROUNDS = 12
 _F1_DAMPING = 0.5
-_F1_TILT = 0.05
-"""A rare class's first hit is worth more than F1's slope says, so sizes to this power divide p."""
 _F1_CAUTION = 0.7
-"""For the same reason, and as held-out F1 runs high, a class asks only this share of F1 / 2."""
+"""A class asks only this share of F1 / 2: held-out F1 runs high, and a first hit is worth more."""
 _F1_PRIOR_ROWS = 2.0
 """Tiny classes' F1 is mostly noise, so each is pulled to the mean as if by this many rows."""
 _F1_NOISE = 0.02
@@ -178,7 +176,7 @@ class _HeldOut(NamedTuple):
         scale = 1 / (self.sizes + tally[1] + 2 * _F1_PRIOR_ROWS)
         f1 = 2 * (tally[0] + _F1_PRIOR_ROWS * mean_f1) * scale
         return DecisionRule(
-            self.rarities**_F1_TILT, 2 * scale * self.is_favoured, _F1_CAUTION * f1 * scale
+            np.ones(len(f1)), 2 * scale * self.is_favoured, _F1_CAUTION * f1 * scale
         )
 
 
