@@ -54,6 +54,8 @@ def shaped_like(df21: Measurement) -> Any:
         n_estimators=100,
         noisy_leaf_size=1,
         cv=None,
+        calibrate=False,
+        ridge_scores=False,
         max_layers=n_layers,
         patience=n_layers,
     )

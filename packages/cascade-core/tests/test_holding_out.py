@@ -167,3 +167,9 @@ def test_a_table_appended_to_itself_is_no_evidence_for_itself():
 def test_rows_that_all_repeat_equally_often_are_still_remembered(n_values):
     X = np.arange(n_values).repeat(10)[:, None]
     assert cascade(max_layers=1).fit(X, X[:, 0] % 2).score(X, X[:, 0] % 2) == 1
+
+
+@pytest.mark.parametrize("n_rare", [3, 8])
+def test_a_rare_level_is_learnt_from_its_copies_alone(n_rare):
+    X = np.r_[np.arange(112) % 4, [9] * n_rare][:, None]
+    assert cascade().fit(X, X[:, 0] == 9).score(X, X[:, 0] == 9) == 1

@@ -151,3 +151,10 @@ def test_the_sieve_scores_the_best_interval_between_pivots():
 def test_every_family_gets_an_early_turn():
     order = take_turns(np.array([9.0, 8, 7, 1]), np.array([0, 0, 0, 1]))
     assert order.tolist() == [0, 3, 1, 2]
+
+
+def test_classes_too_small_for_a_proof_get_one_column_each():
+    X, y = np.random.default_rng(0).normal(size=(100, 3)), np.arange(100) % 40
+    formulas = GPFeatureConstructor(n_generations=2, random_state=0).fit(X, y).formulas_
+    assert len({formula.label for formula in formulas}) == len(formulas) > 30
+    assert {formula.importance for formula in formulas} == {0}

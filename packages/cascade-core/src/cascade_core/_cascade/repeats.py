@@ -49,6 +49,7 @@ class Copies(NamedTuple):
     def fit_strength(self, answers: Floats, targets: Targets) -> float:
         """Return the strength of least held-out squared error; infinity if the gain is unclear."""
         (repeated,) = np.nonzero(self.weights > 0)
+        whole_error = (targets.weights[:, None] * (answers - targets.vectors()) ** 2).sum()
         copies, answers, targets = self.take(repeated), answers[repeated], targets.take(repeated)
         truth = targets.vectors()
 
@@ -58,7 +59,9 @@ class Copies(NamedTuple):
 
         best = min(_STRENGTHS, key=lambda strength: errors(strength).sum())
         gains = errors(math.inf) - errors(best)
-        return float(best) if gains.sum() > _CLEAR_GAIN * np.sqrt((gains**2).sum()) else math.inf
+        # A few rows cannot make three standard errors, even if they are all that is to be learnt.
+        needed = min(_CLEAR_GAIN * np.sqrt((gains**2).sum()), whole_error / 2)
+        return float(best) if gains.sum() > needed else math.inf
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,8 @@ class Candidate(NamedTuple):
     program: NDArray[np.int32]
     fitness: float
     signature: bytes
+    is_spare: bool = False
+    """Whether it is only for a population that would otherwise have no column."""
 
 
 def is_constant(values: Floats) -> NDArray[np.bool_]:
@@ -62,7 +64,8 @@ def choose(populations: Sequence[Sequence[Candidate]], n_each: int) -> list[list
     taken = set()
     for rank, _, population in turns:
         candidate = populations[population][rank]
-        if len(chosen[population]) < n_each and candidate.signature not in taken:
+        has_room = len(chosen[population]) < (1 if candidate.is_spare else n_each)
+        if has_room and candidate.signature not in taken:
             chosen[population].append(candidate)
             taken.add(candidate.signature)
     return chosen

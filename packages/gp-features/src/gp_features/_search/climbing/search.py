@@ -7,7 +7,7 @@ from gp_features._programs.nodes import Programs, pad
 from gp_features._search.climbing.climber import Climber
 from gp_features._search.climbing.columns import FEW_LEAVES, shortlist
 from gp_features._search.climbing.finalists import plainest, proven
-from gp_features._search.climbing.members import Scorer
+from gp_features._search.climbing.members import Scorer, programs_of
 from gp_features._search.climbing.proof import Trial
 from gp_features._search.fitness import Judge
 from gp_features._search.sampling import balance, sample_rows, varies
@@ -47,26 +47,35 @@ def climb(shared: tuple[Data, Plan], population: Population) -> Outcome:
     scorer = Scorer(data.evaluator(rows), trial.goal, len(data.terminals.column))
     leaves = shortlist(data, rows[trial.searched], trial.goal.take(trial.searched), plan.rules)
 
-    programs, log = leaves[:0], list[tuple[float, float]]()
+    programs, unproven, log = leaves[:0], leaves[:0], list[tuple[float, float]]()
     if _count_distinct(data, rows) >= _FEWEST_ROWS:
         effort = float(np.clip(n_telling / _ROWS_FOR_FULL_EFFORT, _LEAST_EFFORT, 1))
         goal = trial.goal.take(trial.searched)
         climber = Climber(data, plan, rows[trial.searched], goal, leaves, effort, rng)
         log = _run(climber, plan.n_generations, goal.nats(trial.expected[:, trial.searched]))
         programs = _finalists(climber, trial, scorer, shared, rows)
+        if n_telling < _FEWEST_OF_A_CLASS:
+            unproven = programs_of(climber.members)
     if len(programs) == 0 and data.has_context:
         return Outcome([], log)
 
     codes = bin_columns(context.T)[1] if data.has_context else context.astype(np.uint8)
     judge = Judge(scorer.evaluate, codes, targets)
-    if len(programs):
-        scores = judge.score(programs, population.seed)
-        # MDI sums to 1 however poor the programs are, so by itself it cannot compare populations.
-        explained = np.clip(scorer.nats(programs).max() / scorer.most_nats, 0, 1)
-        programs, fitness = programs[scores.ranking], explained * scores.fitness[scores.ranking]
-    else:  # The next step of a pipeline needs some column, and a plain one has fitted no noise.
-        scores = judge.score(leaves[:FEW_LEAVES], population.seed)
-        programs, fitness = leaves[scores.ranking[:1]], np.zeros(1)
+    if len(programs) == 0:
+        # The next step of a pipeline needs some column, and a plain one has fitted no noise.
+        # Should other classes take it, a class too small for any proof falls back on its search.
+        plain = leaves[judge.score(leaves[:FEW_LEAVES], population.seed).ranking[:1]]
+        spares = [
+            candidate._replace(is_spare=True)
+            for part in (plain, unproven)
+            if len(part)
+            for candidate in data.candidates(part, np.zeros(len(part)), scorer.evaluate(part))
+        ]
+        return Outcome(spares, log)
+    scores = judge.score(programs, population.seed)
+    # MDI sums to 1 however poor the programs are, so by itself it cannot compare populations.
+    explained = np.clip(scorer.nats(programs).max() / scorer.most_nats, 0, 1)
+    programs, fitness = programs[scores.ranking], explained * scores.fitness[scores.ranking]
     return Outcome(data.candidates(programs, fitness, scorer.evaluate(programs)), log)
 
 
