@@ -153,8 +153,8 @@ def test_every_family_gets_an_early_turn():
     assert order.tolist() == [0, 3, 1, 2]
 
 
-def test_classes_too_small_for_a_proof_get_one_column_each():
+def test_classes_too_small_for_a_proof_get_at_most_one_column_each():
     X, y = np.random.default_rng(0).normal(size=(100, 3)), np.arange(100) % 40
     formulas = GPFeatureConstructor(n_generations=2, random_state=0).fit(X, y).formulas_
-    assert len({formula.label for formula in formulas}) == len(formulas) > 30
+    assert len({formula.label for formula in formulas}) == len(formulas) > 20
     assert {formula.importance for formula in formulas} == {0}

@@ -16,6 +16,7 @@ from cascade_core._trees.settings import ForestSettings
 
 _MOST_BOOSTED_CLASSES = 32
 """One small tree a round cannot tell more classes apart, and its cost grows with each."""
+_MANY_ROWS = 15_000
 _MOST_ENHANCED_CELLS = 1 << 25
 """A further layer would hold several copies of larger vectors than these, for little gain."""
 _MOST_STACKED_CLASSES = 100
@@ -90,6 +91,13 @@ class Recipe:
         if has_many_classes or (data.layer > last_boosted and not is_large):
             sit_out.append(BoostSettings)
         learners = [each for each in self.learners if type(each) not in sit_out] or [*self.learners]
+        if len(data.targets.labels) > _MANY_ROWS:  # A fold's learner can then spare more of them.
+            learners = [
+                replace(each, n_folds=4)
+                if isinstance(each, BoostSettings | NetworkSettings)
+                else each
+                for each in learners
+            ]
         # Given many rows of each class, a network learns what the ridge scores would, and sooner.
         has_network = any(isinstance(each, NetworkSettings) for each in learners)
         is_replaced = is_large and has_network and not has_many_classes

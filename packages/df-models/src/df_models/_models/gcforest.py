@@ -40,6 +40,8 @@ class GCForestRegressor(DeepForest, BaseCascadeRegressor):
 
     PUBLISHED: ClassVar[Mapping[str, Any]] = _GCFOREST
 
+    patience: int = 1
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class _ScreeningForest(DeepForest, BaseCascadeClassifier):
