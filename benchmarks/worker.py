@@ -68,7 +68,8 @@ def _typical_seconds(function: Callable[..., Any], argument: Any) -> float:
     return statistics.median(times)
 
 
-def _peak_megabytes() -> float:
+def peak_megabytes() -> float:
+    """Return the most memory that this process has held."""
     # Unlike getrusage, this figure is not inherited from the parent process.
     status = Path("/proc/self/status").read_text()
     return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
@@ -110,7 +111,7 @@ def main(folder: Path) -> None:
     X_test = data["X_test"]
     measurements = {
         **fit_and_predict(model, X_train, y_train, X_test),
-        "peak_megabytes": _peak_megabytes(),
+        "peak_megabytes": peak_megabytes(),
         "predict_seconds": _typical_seconds(model.predict, X_test),
         "row_milliseconds": 1000 * _typical_seconds(model.predict, X_test[:1]),
         "saved_megabytes": _saved_megabytes(model, folder / "saved"),

@@ -19,6 +19,7 @@ from cascade_core._cascade.twins import connect, find_twins
 from cascade_core._data.targets import Targets
 from cascade_core._runtime.arrays import Floats, Indices, Matrix
 from cascade_core._runtime.checks import require, require_array
+from cascade_core._runtime.linear_algebra import one_blas_thread
 from cascade_core._trees.sparse_codes import AnyCodes
 
 LEAST_STRENGTH = 1 / 16
@@ -118,7 +119,8 @@ class Repeats:
     ) -> Self:
         """Find the rows that the trees cannot tell apart, or hardly."""
         _, distinct, copy_of = np.unique(hash_rows(codes), return_index=True, return_inverse=True)
-        twins = find_twins(codes, distinct, targets)
+        with one_blas_thread():  # Its idle threads would spin on, and slow down the trees.
+            twins = find_twins(codes, distinct, targets)
         units = _in_order(twins.sets[copy_of])
         if groups is not None:
             units = _in_order(_join(units, groups))

@@ -84,10 +84,12 @@ class BaseCascade(TreeEstimator):
     derive_columns : bool
         Add held-out target statistics of categories with many levels, and the calendar of dates.
     ridge_scores : bool
-        Layer 1 also has a linear and a kernel ridge model, for smooth and slanted boundaries.
+        Layer 1 also has a linear and a kernel ridge model, for smooth and slanted boundaries. On
+        a large table of up to 32 classes, a network among `learners` takes their place.
     large_table : int or None
-        Above this many rows, learners and further layers are first tried on a sample, and fitted
-        only if they clearly help. None always fits them all, as does `calibrate=False`.
+        Above this many rows, and on a wide sparse matrix, learners and further layers are first
+        tried on a sample, and fitted only if they clearly help. None always fits them all, as does
+        `calibrate=False`.
 
     Attributes
     ----------
