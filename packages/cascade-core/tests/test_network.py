@@ -3,10 +3,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.metrics import log_loss
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from cascade_core import CascadeClassifier, CascadeRegressor
 from cascade_core._learners.network import pass_through
 from cascade_core._learners.network_kernels import Lessons, Trainee, Weights, train
+from cascade_core._runtime.linear_algebra import one_blas_thread
 
 ALONE = {"learners": ["network"], "ridge_scores": False, "max_layers": 1, "random_state": 0}
 
@@ -89,3 +91,16 @@ def test_without_a_column_that_varies_it_gives_the_classes_shares():
     model = CascadeClassifier(**ALONE, group_repeats=False)
     model.fit(np.ones((200, 2)), np.arange(200) % 4 == 0).check_state()
     assert_allclose(model.predict_proba([[1, 5]]), [[0.75, 0.25]], atol=0.03)
+
+
+def test_fits_that_overlap_keep_blas_on_one_thread_until_the_last_ends():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        before = threads()
+        with one_blas_thread():
+            with one_blas_thread():
+                assert 1 in threads()
+            assert 1 in threads()
+        assert threads() == before

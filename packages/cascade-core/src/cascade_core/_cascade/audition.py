@@ -26,8 +26,6 @@ _FEWEST_ROWS, _MOST_ROWS = 3000, 16_000
 _TREES = 24
 _PRICE = 0.04
 """The share by which a learner must lower the held-out loss, on two classes."""
-_BESIDE_SCANNING = 0.02
-"""Scanning takes so long that any learner is cheap beside it."""
 _SLACK = 0.1
 """Added to the loss, as a share of the prior's: near 0, a few rows would decide any ratio."""
 _ROWS_FOR_A_TREE = 50_000
@@ -40,6 +38,8 @@ def audition(
     """Return the learners that are worth fitting on all the rows, set up for so many."""
     learners = in_vector_order(learners)
     n_rows, n_outputs = len(data.targets.labels), data.targets.n_outputs
+    if recipe.scans:  # The scan is paid for by now, and any learner is cheap beside it.
+        return [_at_scale(learner, n_rows, 1) for learner in learners]
     rows, weights = data.targets.sample(np.clip(n_rows // 16, _FEWEST_ROWS, _MOST_ROWS), data.rng)
     sample = data.take(rows)
     sample = replace(sample, targets=sample.targets._replace(weights=weights / weights.mean()))
@@ -60,13 +60,12 @@ def audition(
     fewest = int(data.prediction is None)  # A model needs a first layer.
     team = team or [0] * fewest
     loss, slack = weigh(team), _SLACK * weigh([])
-    discount = _BESIDE_SCANNING if recipe.scans else 1
     while len(team) > fewest:
         without = {member: weigh([each for each in team if each != member]) for member in team}
         worth = {m: (without[m] - loss) / _price(learners[m], n_outputs) for m in team}
         weakest = min(team, key=worth.__getitem__)
         n_cells = n_rows * n_outputs * sum(len(places[member]) for member in team)
-        if worth[weakest] > discount * (loss + slack) and n_cells <= _MOST_VECTOR_CELLS:
+        if worth[weakest] > loss + slack and n_cells <= _MOST_VECTOR_CELLS:
             break
         team.remove(weakest)
         loss = without[weakest]

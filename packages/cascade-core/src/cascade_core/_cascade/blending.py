@@ -28,6 +28,7 @@ AS_SCORES = -1.0
 SCORES_TO_LOGITS = 10.0
 LEAST_PROBABILITY = 1e-12
 _CELLS_AT_ONCE = 1 << 21
+_ROWS_FOR_A_WEIGHT = 5000
 _NEWTON_STEPS = 20
 _CLEAR_GAIN = 10.0
 """With less gain in log-likelihood over the prior, weights would only pick the luckiest learner."""
@@ -92,7 +93,9 @@ class Panel:
         targets: Targets,
         rng: np.random.Generator,
     ) -> None:
-        rows, self._weights = targets.sample(_CELLS_AT_ONCE // vectors[0].size, rng)
+        # A few thousand rows are enough for each weight that is to be fitted.
+        n_rows = min(_CELLS_AT_ONCE // vectors[0].size, _ROWS_FOR_A_WEIGHT * (vectors.shape[1] + 1))
+        rows, self._weights = targets.sample(n_rows, rng)
         self._floors = None if targets.is_regression else floors
         self._prior, self._has_earlier = targets.prior(), earlier is not None
         self._truth = np.ascontiguousarray(targets.take(rows).vectors().T)

@@ -87,7 +87,7 @@ class Recipe:
         """Deeper down, only forests repay their time, unless an audition is there to decide."""
         has_many_classes = data.classes is not None and len(data.classes) > _MOST_BOOSTED_CLASSES
         last_boosted = 2 if data.targets.is_regression else 1
-        sit_out: list[type] = [NetworkSettings] * (data.layer > 1)
+        sit_out: list[type] = [NetworkSettings] * (data.layer > 1 and not self.scans)
         if has_many_classes or (data.layer > last_boosted and not is_large):
             sit_out.append(BoostSettings)
         learners = [each for each in self.learners if type(each) not in sit_out] or [*self.learners]

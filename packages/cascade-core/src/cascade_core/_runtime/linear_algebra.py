@@ -1,8 +1,7 @@
 """Linear algebra whose rounding depends neither on the batch nor on the number of threads."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from functools import cache
 
 import numpy as np
@@ -12,7 +11,6 @@ from cascade_core._runtime.arrays import Floats
 from cascade_core._runtime.jit import kernel
 
 _WIDE_ENOUGH = 32
-_BLAS_LOCK = threading.Lock()
 
 
 def multiply(rows: Floats, matrix: Floats) -> Floats:
@@ -43,11 +41,31 @@ def _add_product(rows: Floats, matrix: Floats, product: Floats) -> None:
                 sums[i] += factor * last[i]
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Limit BLAS to one thread. The limit is process-wide, so fits take turns."""
-    with _BLAS_LOCK, _thread_pools().limit(limits=1, user_api="blas"):
-        yield
+class _BlasLimit:
+    """It is process-wide, so the first fit to come sets it and the last to leave lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._n_users, self._undo = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._n_users == 0:
+                self._undo.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+            self._n_users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._n_users -= 1
+            if self._n_users == 0:
+                self._undo.close()
+
+
+_BLAS_LIMIT = _BlasLimit()
+
+
+def one_blas_thread() -> _BlasLimit:
+    """Return a context that limits BLAS to one thread."""
+    return _BLAS_LIMIT
 
 
 @cache

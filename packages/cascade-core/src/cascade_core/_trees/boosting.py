@@ -230,7 +230,8 @@ def _set_pace(targets: Targets, n_teaching: int, settings: BoostSettings) -> Pac
         np.clip(math.sqrt(_ROWS_TO_TRUST * settings.n_folds / len(targets.weights)), 1, 3)
     )
     patience, tol = round(doubt * settings.patience), settings.tol / doubt
-    return Pace(settings.learning_rate, _L2, n_drawn, unit, patience, tol)
+    least_loss = 0.0 if targets.is_regression else doubt**2 / 20
+    return Pace(settings.learning_rate, _L2, n_drawn, unit, patience, tol, least_loss)
 
 
 def _draw_mixtures(targets: Targets, n_rounds: int, rng: np.random.Generator) -> Floats:

@@ -58,6 +58,8 @@ class Pace(NamedTuple):
     """The fixed-point value of 1."""
     patience: int
     tol: float
+    least_loss: float
+    """A gain is measured against at least this share of the first loss."""
 
 
 class Stretch(NamedTuple):
@@ -114,7 +116,8 @@ def _has_levelled(losses: Floats, pace: Pace) -> bool:
         best = min(best, losses[turn])
         before = best if turn < len(losses) - patience else before
     # On classes that can be told apart, the loss falls by a steady share for ever.
-    return bool(before - best <= pace.tol * patience * (best + losses[0] / 20))
+    yardstick = max(best + losses[0] / 20, pace.least_loss * losses[0])
+    return bool(before - best <= pace.tol * patience * yardstick)
 
 
 @subkernel
