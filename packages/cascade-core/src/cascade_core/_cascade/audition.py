@@ -94,7 +94,7 @@ def _at_scale(learner: Learner, n_rows: int, least_leaf: int) -> Learner:
         share = min(1, _ROWS_FOR_A_TREE / n_rows)
         return replace(learner, least_leaf=max(least_leaf, learner.least_leaf), bag_share=share)
     if isinstance(learner, NetworkSettings):
-        return replace(learner, n_folds=4)
+        return replace(learner, n_folds=4, steps_per_root=5.5)
     if not isinstance(learner, BoostSettings):
         return learner
     # Many rows can fill deep trees, which get as far in fewer rounds.
