@@ -60,7 +60,7 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def types(session: nox.Session) -> None:
     """Check the sources with mypy, strictly."""
-    session.install("mypy~=2.5.0", "./packages/df-models")
+    session.install("mypy~=2.5.0", "./packages/df-models[onnx]")
     session.run("mypy")
 
 

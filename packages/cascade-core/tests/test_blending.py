@@ -33,12 +33,15 @@ def test_probabilities_mean_what_they_say_and_are_never_zero(screen):
 
 
 def test_the_tail_of_very_rare_positives_is_ranked():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(40_000, 5))
-    y = rng.random(40_000) < 0.001 * np.exp(1.5 * X[:, 0])
-    risk = cascade().fit(X[:5000], y[:5000]).predict_proba(X[5000:])[:, 1]
-    assert len(np.unique(risk)) > 0.9 * len(risk)
-    assert roc_auc_score(y[5000:], risk) > 0.78
+    areas = []
+    for seed in range(3):  # With about 15 positives to learn from, one table's area is noisy.
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(40_000, 5))
+        y = rng.random(40_000) < 0.001 * np.exp(1.5 * X[:, 0])
+        risk = cascade().fit(X[:5000], y[:5000]).predict_proba(X[5000:])[:, 1]
+        assert len(np.unique(risk)) > 0.9 * len(risk)
+        areas.append(roc_auc_score(y[5000:], risk))
+    assert np.mean(areas) > 0.78
 
 
 def test_a_useless_learner_gets_no_say():
