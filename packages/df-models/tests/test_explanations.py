@@ -89,6 +89,7 @@ def test_the_column_that_decides_gets_the_credit(explanation, label, column):
 def test_it_holds_the_users_own_cells(explanation):
     expected = X[:40].assign(seen=X["seen"].dt.strftime("%Y-%m-%d"))
     found = pd.DataFrame(explanation.data, columns=X.columns)
+    expected = expected.where(expected.notna())  # NaN for None.
     pd.testing.assert_frame_equal(found.infer_objects(), expected, check_dtype=False)
 
 
@@ -190,7 +191,7 @@ def test_reasons_are_the_largest_contributions_to_the_prediction_as_typed(
     monkeypatch.setitem(sys.modules, "shap", None)  # The command does without it.
     monkeypatch.setattr("df_models._cli.predict.ROWS_EXPLAINED_AT_ONCE", 7)
     typed = (
-        X[:40].astype(object).fillna("").astype(str).assign(seen=X["seen"].dt.strftime("%d %b %Y"))
+        X[:40].astype(str).where(X[:40].notna(), "").assign(seen=X["seen"].dt.strftime("%d %b %Y"))
     )
     typed.to_csv(tmp_path / "new.csv", index=False)
     rows = reasons(capsys, path, tmp_path / "new.csv", "--reasons", 8, "--id", "patient")

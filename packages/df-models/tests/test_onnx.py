@@ -105,15 +105,20 @@ def feed(session, X):
     return inputs
 
 
+def assert_close(found, expected):
+    assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+    assert_allclose(found, expected, rtol=0, atol=1e-7)
+
+
 def assert_agrees(model, X):
     session = start(model)
     prediction, *others = session.run(None, feed(session, X))
     if is_classifier(model):
-        assert_allclose(others[0], model.predict_proba(X), rtol=0, atol=1e-7, strict=True)
+        assert_close(others[0], model.predict_proba(X))
         assert prediction.tolist() == model.predict(X).tolist()
     else:
         assert not others
-        assert_allclose(prediction, model.predict(X), rtol=0, atol=1e-7, strict=True)
+        assert_close(prediction, model.predict(X))
     return session
 
 
@@ -308,7 +313,7 @@ def test_a_row_does_not_depend_on_its_batch(fitted, n_rows):
     session = start(fitted)
     labels, proba = session.run(None, feed(session, NEW[:n_rows]))
     assert labels.tolist() == fitted.predict(NEW)[:n_rows].tolist()
-    assert_allclose(proba, fitted.predict_proba(NEW)[:n_rows], atol=1e-7, strict=True)
+    assert_close(proba, fitted.predict_proba(NEW)[:n_rows])
 
 
 def test_an_infinity_is_a_gap(fitted):

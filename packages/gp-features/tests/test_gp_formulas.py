@@ -76,7 +76,8 @@ def test_the_sympy_form_evaluates_to_the_column(seed, scaling):
     new.loc[5:10, "f(x)"] = "unseen"
     symbols = [sympy.Symbol(name) for name in new]
     for formula, column in zip(gp.formulas_, gp.transform(new).T, strict=True):
-        values = sympy.lambdify(symbols, formula.to_sympy(), "numpy")(*(new[c] for c in new))
+        with np.errstate(all="ignore"):  # numpy works out the branches that a guard does not take.
+            values = sympy.lambdify(symbols, formula.to_sympy(), "numpy")(*(new[c] for c in new))
         np.testing.assert_allclose(values, column, rtol=1e-7, atol=1e-7, err_msg=formula.text)
 
 

@@ -24,7 +24,7 @@ def given_cells(encoder: TableEncoder, X: Any) -> NDArray[Any]:
     places = dict(zip(kept, encoder._locate(source, encoder).tolist(), strict=True))
     left_out = (at for at in range(encoder.n_features_in_) if at not in kept)
     names = list(map(str, source.labels or ()))
-    for position, name in zip(left_out, encoder.dropped_, strict=True):
+    for position, name in zip(left_out, encoder.dropped_, strict=False):  # Unless unnamed.
         if name in names:
             places[position] = names.index(name)
     columns = {position: _as_given(source.cells(place)) for position, place in places.items()}
